@@ -1,0 +1,1 @@
+"""Reads corpora, scores decisions and compares runs. Nothing here imports Django."""

@@ -1,0 +1,48 @@
+"""One rule in one policy: which of its matches count, and how they are reported."""
+
+from collections.abc import Sequence
+
+from .decision import RuleError, Violation
+from .detectors import Match
+from .rules.base import Rule, ScoredRule
+from .text import canonical
+
+
+class Binding:
+    def __init__(self, policy: str, rule: Rule) -> None:
+        self.policy = policy
+        self.rule = rule
+        self.code = rule.code or ""
+        self.type = rule.type
+        self.threshold = rule.threshold if isinstance(rule, ScoredRule) else None
+        self._allowed = frozenset(map(canonical, rule.allow))
+
+    def not_allowed(self, matches: Sequence[Match], text: str) -> Sequence[Match]:
+        if not self._allowed:
+            return matches
+        return [match for match in matches if canonical(text[match.start : match.end]) not in self._allowed]
+
+    def violations(self, matches: Sequence[Match], message_index: int) -> list[Violation]:
+        return [
+            Violation(
+                self.policy,
+                match.code or self.code,
+                self.type,
+                match.action or self.rule.action,
+                match.entity,
+                message_index,
+                match.start,
+                match.end,
+                match.score,
+                self.code if match.code else None,
+                self.rule.message,
+                match.detail,
+                match.reason,
+                match.replacement,
+            )
+            for match in matches
+            if self.threshold is None or match.score is None or match.score >= self.threshold
+        ]
+
+    def error(self, message: str, *, down: bool = False) -> RuleError:
+        return RuleError(self.policy, self.code, self.type, message, down)

@@ -1,0 +1,99 @@
+"""Reads JSON or YAML that a person wrote into plain values that every database can store."""
+
+import json
+import math
+from collections import Counter
+from typing import Any
+
+from .errors import InputError, _, shown
+from .limits import MAX_DEPTH, MAX_POLICY_BYTES
+from .sample import UNSTORABLE
+
+# YAML aliases can make a small document stand for a huge one.
+_MOST_VALUES = 1_000_000
+
+
+def _too_deep() -> InputError:
+    return InputError(_("The document is nested past the limit of 64 levels."))
+
+
+def check_plain(document: object) -> None:
+    """Refuses what is too deep or too large, or could not be stored as JSON."""
+    level, budget = [document], _MOST_VALUES
+    for _depth in range(MAX_DEPTH + 1):
+        below: list[object] = []
+        for value in level:
+            if isinstance(value, dict):
+                below += (*value.keys(), *value.values())
+            elif isinstance(value, list):
+                below += value
+            elif isinstance(value, str) and UNSTORABLE.search(value):
+                raise InputError(_("The document holds a NUL character or a lone surrogate."))
+            elif isinstance(value, float) and not math.isfinite(value):
+                raise InputError(_("The document holds a number that is not finite."))
+            if len(below) > budget:
+                raise InputError(_("The document is past the limit of 1,000,000 values."))
+        if not below:
+            return
+        level, budget = below, budget - len(below)
+    raise _too_deep()
+
+
+def _unique(pairs: list[tuple[Any, Any]]) -> dict[Any, Any]:
+    mapping = dict(pairs)
+    if len(mapping) < len(pairs):
+        [(name, _count)] = Counter(key for key, _value in pairs).most_common(1)
+        raise InputError(_("The field %(name)s is given twice.") % {"name": shown(name)})
+    return mapping
+
+
+def _load_yaml(source: str) -> Any:
+    import yaml
+
+    class Loader(yaml.SafeLoader):
+        def construct_mapping(self, node: Any, deep: bool = False) -> dict[Any, Any]:
+            _unique([(key.value, None) for key, _value in node.value if isinstance(key, yaml.ScalarNode)])
+            return super().construct_mapping(node, deep)
+
+    # A keyword such as 2027-01-02 is text, not a date.
+    Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _loader, node: node.value)
+    try:
+        return yaml.load(source, Loader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise _unreadable(line, error.problem) from error
+    except InputError:
+        raise
+    except (yaml.YAMLError, ValueError, TypeError, LookupError, AttributeError) as error:
+        # A value with an explicit tag, such as `!!bool maybe`, fails with whatever its constructor raises.
+        raise InputError(_("The document is neither JSON nor YAML.")) from error
+
+
+def _unreadable(line: int, reason: object) -> InputError:
+    return InputError(_("Line %(line)s cannot be read: %(reason)s.") % {"line": line, "reason": reason})
+
+
+def load_document(source: str) -> Any:
+    if len(source) > MAX_POLICY_BYTES:
+        raise InputError(_("The document is past the limit of 16 MiB."))
+    try:
+        try:
+            document = json.loads(source, object_pairs_hook=_unique)
+        except InputError:
+            raise
+        except ValueError:
+            document = _load_yaml(source)
+    except RecursionError as error:
+        raise _too_deep() from error
+    check_plain(document)
+    return document
+
+
+def decode_text(data: bytes) -> str:
+    """The text of a file, as an editor or a spreadsheet may have saved it."""
+    from charset_normalizer import from_bytes
+
+    best = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp949", "cp1252"]).best()
+    if best is None:
+        raise InputError(_("The file is not text in UTF-8, UTF-16, CP949 or CP1252. Save it as UTF-8."))
+    return str(best)

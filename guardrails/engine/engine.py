@@ -1,0 +1,122 @@
+"""Compiles policies once and decides samples."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import cache
+
+from msgspec import Struct, structs
+
+from .binding import Binding
+from .decision import Decision, RuleError, Score, Usage, Violation
+from .detectors import Case, Detector, Finding, Inspector, Terms, Trigger, Turn
+from .errors import InputError, _, shown
+from .masking import Masker
+from .policy import Policy
+from .runtime import Runtime
+from .sample import Sample
+from .scanner import Scanner
+from .text import normalise
+
+
+class _Work(Struct, gc=False):
+    """What has been found in one sample so far."""
+
+    sample: Sample
+    stage: str
+    turns: list[Turn]
+    violations: list[Violation]
+    errors: list[RuleError]
+    scores: tuple[Score, ...] = ()
+    usage: tuple[Usage, ...] = ()
+
+
+def _place(violation: Violation) -> tuple[int, int, int]:
+    return violation.message_index, violation.start, -violation.end
+
+
+class Engine:
+    """Safe to share between threads. Samples are trusted to have passed `check_sample` or a corpus reader."""
+
+    def __init__(self, policies: Sequence[Policy], runtime: Runtime | None = None) -> None:
+        if not policies:
+            raise InputError(_("Choose at least one policy."))
+        [(name, count)] = Counter(policy.name for policy in policies).most_common(1)
+        if count > 1:
+            raise InputError(_("The policy %(name)s is given twice.") % {"name": shown(name)})
+        self.policies = policies
+        self.runtime = runtime or Runtime()
+        self._masker = Masker(policies, live=self.runtime.live)
+        self._detectors: list[tuple[Binding, Detector]] = []
+        for policy in policies:
+            for rule in policy.rules:
+                binding = Binding(policy.name, rule)
+                self._detectors += [(binding, detector) for detector in rule.detectors(self.runtime)]
+        self._inspectors = [(b, d) for b, d in self._detectors if isinstance(d, Inspector)]
+        self._scanner_of = cache(self._build_scanner)
+        self._scanner = cache(self._choose_scanner)
+
+    def _choose_scanner(self, stage: str, role: str) -> Scanner:
+        reading = (i for i, (binding, _d) in enumerate(self._detectors) if binding.rule.reads(stage, role))
+        return self._scanner_of(tuple(reading))
+
+    def _build_scanner(self, indexes: tuple[int, ...]) -> Scanner:
+        chosen = [self._detectors[index] for index in indexes]
+        return Scanner(
+            [(b, d) for b, d in chosen if isinstance(d, Trigger)],
+            [(b, d) for b, d in chosen if isinstance(d, Terms)],
+        )
+
+    def decide(self, sample: Sample, stage: str = "input") -> Decision:
+        return self.decide_many([sample], stage)[0]
+
+    def decide_many(self, samples: Sequence[Sample], stage: str = "input") -> list[Decision]:
+        """One decision per sample, in order. `stage` applies to those that name none."""
+        batch = [self._scan(sample, sample.stage or stage) for sample in samples]
+        for binding, inspector in self._inspectors:
+            self._inspect(binding, inspector, batch)
+        return [self._conclude(work) for work in batch]
+
+    def _scan(self, sample: Sample, stage: str) -> _Work:
+        work = _Work(sample, stage, [], [], [])
+        for index, message in enumerate(sample.conversation(stage)):
+            text = normalise(message.content)
+            work.turns.append(Turn(index, message.role, text))
+            self._scanner(stage, message.role).scan(text, index, work.violations, work.errors)
+        return work
+
+    def _inspect(self, binding: Binding, inspector: Inspector, batch: list[_Work]) -> None:
+        reads = binding.rule.reads
+        asked = [
+            (work, Case(turns, work.stage, work.sample.context))
+            for work in batch
+            if (turns := [turn for turn in work.turns if reads(work.stage, turn.role)])
+        ]
+        if asked:
+            findings = inspector.inspect([case for _work, case in asked])
+            for (work, _case), finding in zip(asked, findings, strict=True):
+                self._record(binding, finding, work)
+
+    def _record(self, binding: Binding, finding: Finding, work: _Work) -> None:
+        if finding.usage:
+            work.usage += (structs.replace(finding.usage, policy=binding.policy, code=binding.code),)
+        if finding.error:
+            work.errors.append(binding.error(finding.error, down=finding.down))
+        if not finding.matches:
+            return
+        by_message = defaultdict(list)
+        for match in finding.matches:
+            by_message[match.message_index].append(match)
+        scores = []
+        for index, found in by_message.items():
+            matches = binding.not_allowed(found, work.turns[index].text.original)
+            work.violations += binding.violations(matches, index)
+            scores += [match.score for match in matches if match.score is not None]
+        if scores and binding.threshold is not None:
+            work.scores += (Score(binding.policy, binding.code, max(scores)),)
+
+    def _conclude(self, work: _Work) -> Decision:
+        if len(work.violations) > 1:
+            work.violations.sort(key=_place)
+        decision = self._masker.conclude(work.sample, work.violations, work.errors)
+        decision.scores, decision.usage = work.scores, work.usage
+        return decision

@@ -1,0 +1,7 @@
+"""The stated limits on one sample and one policy."""
+
+MAX_ITEM_CHARS = 1_000_000
+MAX_RULES = 500
+MAX_KEYWORDS = 100_000
+MAX_DEPTH = 64
+MAX_POLICY_BYTES = 16 * 2**20

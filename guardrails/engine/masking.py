@@ -1,0 +1,73 @@
+"""Turns violations into a decision: the strongest action, and the text with its masks."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from .decision import STRENGTH, Action, Decision, RuleError, Violation
+from .policy import Policy
+from .sample import Message, Sample
+from .text import canonical
+
+_Numbers = defaultdict[str, dict[str, int]]
+
+
+class Masker:
+    """Needs no compiled rule or model, so stored violations can be turned back into their decision."""
+
+    def __init__(self, policies: Sequence[Policy], *, live: bool = False) -> None:
+        self._rules = {(policy.name, rule.code): rule for policy in policies for rule in policy.rules}
+        self._live = live
+
+    def conclude(
+        self, sample: Sample, violations: Sequence[Violation], errors: Sequence[RuleError] = ()
+    ) -> Decision:
+        """`violations` are in the order of the text."""
+        action: Action = "pass"
+        for violation in violations:
+            if STRENGTH[violation.action] > STRENGTH[action]:
+                action = violation.action
+        if action == "block" or (errors and any(map(self._blocks, errors))):
+            decision = Decision("block", True, False, None, violations, errors)
+            if sample.messages is not None:
+                decision.sanitized_messages = None
+            return decision
+        numbers: _Numbers = defaultdict(dict)
+        if sample.messages is None:
+            sanitized = self._masked(sample.text or "", violations, numbers)
+            return Decision(action, False, sanitized != sample.text, sanitized, violations, errors)
+        by_message = defaultdict(list)
+        for violation in violations:
+            by_message[violation.message_index].append(violation)
+        messages = [
+            Message(message.role, self._masked(message.content, by_message[index], numbers))
+            for index, message in enumerate(sample.messages)
+        ]
+        mutated = messages != sample.messages
+        return Decision(action, False, mutated, messages[-1].content, violations, errors, messages)
+
+    def _blocks(self, error: RuleError) -> bool:
+        return not self._live or self._rules[error.policy, error.code].on_error == "block"
+
+    def _masked(self, text: str, violations: Sequence[Violation], numbers: _Numbers) -> str:
+        parts: list[str] = []
+        done = 0
+        for violation in violations:
+            if violation.action != "mask":
+                continue
+            if violation.start >= done:
+                parts += (text[done : violation.start], self._tag(text, violation, numbers))
+            if violation.end > done:
+                done = violation.end
+        parts.append(text[done:])
+        return "".join(parts)
+
+    def _tag(self, text: str, violation: Violation, numbers: _Numbers) -> str:
+        rule = self._rules[violation.policy, violation.rule or violation.code]
+        tag = rule.mask_tag
+        if tag is None:
+            tag = rule.tag(violation.entity) if violation.replacement is None else violation.replacement
+        if not rule.numbers_tags():
+            return tag
+        seen = numbers[tag]
+        number = seen.setdefault(canonical(text[violation.start : violation.end]), len(seen) + 1)
+        return f"{tag[:-1]}_{number}]" if tag.endswith("]") else f"{tag}_{number}"

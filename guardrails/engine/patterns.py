@@ -1,0 +1,72 @@
+"""RE2 over UTF-8 bytes: many patterns in one scan, and the places where one of them matches."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import re2
+
+from .errors import InputError, _
+
+_SET_MEMORY = 256 * 2**20
+_UNANCHORED = re2._Anchor.UNANCHORED
+
+
+def _options(memory: int = 8 * 2**20) -> Any:
+    options = re2.Options()
+    options.log_errors = False
+    options.never_capture = True
+    options.max_mem = memory
+    return options
+
+
+class PatternSet:
+    """Tells which of its patterns occur in a text, in one pass."""
+
+    def __init__(self, sources: Sequence[str]) -> None:
+        patterns = re2.Set.SearchSet(_options(_SET_MEMORY))
+        try:
+            # RE2 reports a failed scan as "nothing matched". The last pattern matches every text, so
+            # that the two can be told apart.
+            for source in (*sources, r"\z"):
+                patterns.Add(source)
+            patterns.Compile()
+        except re2.error as error:
+            raise InputError(_("The patterns are too large to run together. Shorten some.")) from error
+        self._match = patterns._set.Match
+        self._size = len(sources)
+
+    def hits(self, data: bytes) -> list[int]:
+        """The indexes of the patterns that occur, in no particular order."""
+        found: list[int] = self._match(data)
+        found.remove(self._size)
+        return found
+
+
+class Pattern:
+    """One RE2 pattern. Raises ValueError with RE2's reason if the source is not one."""
+
+    def __init__(self, source: str) -> None:
+        try:
+            # The wrapper's match objects cost several times the search, so its compiled core is used.
+            self._match = re2.compile(source, _options())._regexp.Match
+        except re2.error as error:
+            raise ValueError(error.args[0].decode(errors="replace")) from error
+
+    def spans(self, value: str, data: bytes) -> Iterator[tuple[int, int]]:
+        """The non-empty matches in `value`, in code points. `data` is its UTF-8 form."""
+        size, position = len(data), 0
+        narrow = size == len(value)
+        counted = chars = 0
+        while position < size:
+            start, end = self._match(_UNANCHORED, data, position, size)[0]
+            if start < 0:
+                return
+            position = max(end, start + 1)
+            if start == end:
+                continue
+            if narrow:
+                yield start, end
+                continue
+            first = chars + len(data[counted:start].decode(errors="ignore"))
+            counted, chars = end, first + len(data[start:end].decode(errors="ignore"))
+            yield first, chars

@@ -1,0 +1,10 @@
+"""The rule types. Adding one means a module here and a line below."""
+
+from . import keyword, max_chars, regex
+from .base import Rule
+
+RULE_TYPES: dict[str, type[Rule]] = {
+    "keyword": keyword.KeywordRule,
+    "regex": regex.RegexRule,
+    "max_chars": max_chars.MaxCharsRule,
+}

@@ -1,0 +1,135 @@
+"""Normalised views of a text that remember where each character came from."""
+
+import re
+import unicodedata
+from bisect import bisect_right
+from collections.abc import Callable
+from functools import lru_cache
+
+_INVISIBLE = (
+    "\u00ad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f"
+    "\u3164\ufe00-\ufe0f\ufeff\uffa0\U000e0000-\U000e0fff"
+)
+_DROP = re.compile(f"[{_INVISIBLE}]")
+_DASH = re.compile("[\u2010-\u2015\u2043\u2212\ufe58\ufe63]")
+_APOSTROPHE = re.compile("[\u2018\u2019\u02bc]")
+_DIGIT = re.compile(r"(?![0-9])\d")
+
+# Characters that normalising never changes: ASCII, the everyday letters of the large scripts, and
+# common punctuation. A text made of these alone is used as it is.
+_UNSETTLED = re.compile(
+    "[^\x00-\x7f가-힣\u4e00-\u9fff\u3041-\u3096\u30a1-\u30fc\u3001\u3002\u00b7\u00c0-\u0131"
+    "\u0400-\u045f\u201c\u201d]+"
+)
+# Normalising sorts a run of combining marks in quadratic time, so a cluster is kept short.
+_LONGEST_CLUSTER = 32
+_SPACING = re.compile(r"\s{2,}|[^\S ]")
+
+
+class Text:
+    """`value` is a rewritten `original`; `span` turns its offsets back into the original's."""
+
+    __slots__ = ("_edits", "_parent", "_starts", "original", "value")
+
+    def __init__(self, value: str, parent: "Text | None" = None, edits: "Edits" = ()) -> None:
+        self.value = value
+        self.original: str = parent.original if parent else value
+        self._parent = parent
+        self._edits = edits
+        self._starts = [edit[0] for edit in edits] if edits else ()
+
+    def span(self, start: int, end: int) -> tuple[int, int]:
+        if self._parent is None:
+            return start, end
+        if self._edits:
+            start, end = self._source(start)[0], self._source(max(start, end - 1))[1]
+        return self._parent.span(start, min(end, len(self._parent.value)))
+
+    def _source(self, offset: int) -> tuple[int, int]:
+        index = bisect_right(self._starts, offset) - 1
+        if index < 0:
+            return offset, offset + 1
+        _start, end, old_start, old_end = self._edits[index]
+        if offset < end:
+            return old_start, old_end
+        return old_end + offset - end, old_end + offset - end + 1
+
+    def rewritten(self, changes: list[tuple[int, int, str]]) -> "Text":
+        """A view with each `(start, end, replacement)` applied. They are in order and do not overlap."""
+        if not changes:
+            return self
+        parts: list[str] = []
+        edits: list[tuple[int, int, int, int]] = []
+        done = shift = 0
+        for start, end, replacement in changes:
+            parts += (self.value[done:start], replacement)
+            if not end - start == len(replacement) == 1:
+                edits.append((start + shift, start + shift + len(replacement), start, end))
+                shift += len(replacement) - (end - start)
+            done = end
+        parts.append(self.value[done:])
+        return Text("".join(parts), self, edits)
+
+    def replaced(self, pattern: re.Pattern[str], replace: Callable[[str], str]) -> "Text":
+        return self.rewritten([(*m.span(), replace(m[0])) for m in pattern.finditer(self.value)])
+
+    def casefolded(self) -> "Text":
+        folded = self.value.casefold()
+        if len(folded) == len(self.value):
+            return Text(folded, self)
+        changes = [(i, i + 1, _fold(char)) for i, char in enumerate(self.value) if char.casefold() != char]
+        return self.rewritten(changes)
+
+    def single_spaced(self) -> "Text":
+        return self.replaced(_SPACING, lambda _run: " ")
+
+
+Edits = list[tuple[int, int, int, int]] | tuple[()]
+
+
+def _fold(char: str) -> str:
+    # The dotted capital I folds to "i" and a combining dot, which nobody types in a keyword.
+    return "i" if char == "İ" else char.casefold()
+
+
+def _normal(value: str) -> str:
+    value = unicodedata.normalize("NFKC", _DROP.sub("", value))
+    value = _APOSTROPHE.sub("'", _DASH.sub("-", value))
+    return _DIGIT.sub(lambda digit: str(int(digit[0])), value)
+
+
+_normal_cluster = lru_cache(maxsize=8192)(_normal)
+
+
+def _changes(value: str, start: int, end: int) -> list[tuple[int, int, str]]:
+    """Normalises `value[start:end]` in the smallest pieces that do not affect each other."""
+    changes = []
+    while start < end:
+        stop, piece = start + 1, _normal_cluster(value[start])
+        while piece and stop < end and stop - start < _LONGEST_CLUSTER:
+            following = _normal_cluster(value[stop])
+            joined = _normal_cluster(value[start : stop + 1])
+            if joined == piece + following and not (following and unicodedata.combining(following[0])):
+                break
+            stop, piece = stop + 1, joined
+        if piece != value[start:stop]:
+            changes.append((start, stop, piece))
+        start = stop
+    return changes
+
+
+def normalise(value: str) -> Text:
+    """NFKC with invisible characters dropped, and dashes, apostrophes and digits made ASCII."""
+    text = Text(value)
+    if value.isascii() or not _UNSETTLED.search(value):
+        return text
+    changes = []
+    for run in _UNSETTLED.finditer(value):
+        # The character before the run may be the base of a combining mark inside it.
+        changes += _changes(value, max(run.start() - 1, 0), run.end())
+    return text.rewritten(changes)
+
+
+def canonical(value: str) -> str:
+    """The form in which two values are compared: normalised, case folded and single spaced."""
+    return normalise(value).casefolded().single_spaced().value.strip()
