@@ -33,12 +33,14 @@ class PatternSet:
         except re2.error as error:
             raise InputError(_("The patterns are too large to run together. Shorten some.")) from error
         self._match = patterns._set.Match
-        self._size = len(sources)
 
     def hits(self, data: bytes) -> list[int]:
-        """The indexes of the patterns that occur, in no particular order."""
+        """The indexes of the patterns that occur, in order."""
         found: list[int] = self._match(data)
-        found.remove(self._size)
+        if not found:
+            raise InputError(_("The patterns are too large to run together. Shorten some."))
+        found.sort()
+        found.pop()
         return found
 
 

@@ -1,21 +1,37 @@
 """The `secrets` rule: keys, tokens and passwords."""
 
 from collections.abc import Sequence
+from typing import Annotated, Literal, get_args
 
-from ..detectors import Detector, Match, Trigger
-from ..patterns import Pattern
+from msgspec import Meta
+
+from ..detectors import Detector
 from ..runtime import Runtime
 from .base import Rule, gettext_noop
 
-_AWS = r"\bAKIA[A-Z0-9]{16}\b"
+SecretKind = Literal[
+    "aws_access_key", "api_key_anthropic", "api_key_openrouter", "api_key_openai", "api_key_google",
+    "api_key_groq", "api_key_xai", "api_key_perplexity", "huggingface_token", "replicate_token",
+    "github_token", "gitlab_token", "slack_token", "slack_webhook", "discord_webhook", "discord_token",
+    "telegram_token", "stripe_key", "square_token", "shopify_token", "twilio_key", "sendgrid_key",
+    "mailgun_key", "mailchimp_key", "npm_token", "pypi_token", "docker_token", "digitalocean_token",
+    "databricks_token", "vault_token", "atlassian_token", "linear_key", "notion_token", "grafana_token",
+    "postman_key", "jwt", "private_key", "url_password", "authorization", "password", "api_key",
+]  # fmt: skip
 
 
 class SecretsRule(Rule, kw_only=True, tag="secrets"):
     summary = gettext_noop("Vendor keys, tokens, private keys and passwords.")
 
+    kinds: Annotated[
+        Annotated[list[SecretKind], Meta(min_length=1)] | None,
+        Meta(description=gettext_noop("The kinds to look for, if not all.")),
+    ] = None
+
     def detectors(self, runtime: Runtime) -> Sequence[Detector]:
-        spans = Pattern(_AWS).spans
-        return [Trigger(_AWS, lambda t, data: [Match(*t.span(*s), "aws_access_key") for s in spans(t.value, data)])]
+        from ..identifiers import catalogue, finder
+
+        return [finder.trigger(catalogue.for_secrets(self.kinds or get_args(SecretKind)), {})]
 
     def tag(self, entity: str | None) -> str:
         return "[SECRET]"

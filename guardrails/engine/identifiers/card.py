@@ -1,0 +1,61 @@
+"""Payment card numbers."""
+
+import re
+
+from .number import Kind, Number
+
+_ISSUED = re.compile(
+    r"4(?:\d{12}|\d{15}|\d{18})"  # Visa
+    r"|(?:5[1-5]|2[2-7])\d{14}"  # Mastercard, Mir
+    r"|3[47]\d{13}"  # American Express
+    r"|3[0689]\d{12}(?:\d\d)?"  # Diners Club
+    r"|35\d{14}(?:\d{3})?|(?:1800|2131)\d{11}"  # JCB
+    r"|(?:5[06-8]|6\d|8[12])\d{14}(?:\d{3})?"  # Discover, UnionPay, Maestro, RuPay
+    r"|9(?:4\d\d|792|704)\d{12}"  # Korean, Turkish and Vietnamese domestic cards
+)
+_GAP = r"(?:[\s./-]{1,2}| - )"
+_PRINTED = (
+    rf"\d{{4}}(?:(?:{_GAP}\d{{4}}){{2}}{_GAP}(?:\d{{1,4}}|\d{{4}}{_GAP}\d{{3}})|{_GAP}\d{{6}}{_GAP}\d{{4,5}})"
+)
+_USUAL = re.compile(rf"\d+|{_PRINTED}")
+_NEXT_GROUP = re.compile(r" (\d{4})(?!\d)")
+_TIMESTAMP = re.compile(r"1[5-9]\d{11}|20[0-3]\d(?:0\d|1[0-2])[0-3]\d[0-2]\d[0-5]\d(?:[0-5]\d)?")
+
+
+def _is_valid(digits: str) -> bool:
+    if not _ISSUED.fullmatch(digits):
+        return False
+    from stdnum import luhn
+
+    return bool(luhn.is_valid(digits))
+
+
+def _hides_valid(number: Number) -> bool:
+    """Whether the true card is this stretch without its security code, or starts one group later."""
+    if len(number.digits) == 19 and number.written[-4] == " ":
+        return _is_valid(number.digits[:16])
+    following = _NEXT_GROUP.match(number.text, number.end)
+    return bool(following and _is_valid(number.digits[4:] + following[1]))
+
+
+def _check(number: Number) -> bool:
+    digits, usual = number.digits, _USUAL.fullmatch(number.written)
+    if number.cued("credit_card"):
+        if not usual:
+            return not number.partial and _is_valid(digits) or _is_short_maestro(number)
+        printed = len(number.written) > len(digits) >= 14
+        called = number.label.names and not _TIMESTAMP.fullmatch(digits)
+        if (called or printed or _ISSUED.fullmatch(digits)) and not _hides_valid(number):
+            return True
+    if not usual or number.glued or number.is_amount:
+        return False
+    # One long reference number in ten passes the check, but few are printed like a card.
+    return not (number.named("reference") and number.written == digits) and _is_valid(digits)
+
+
+def _is_short_maestro(number: Number) -> bool:
+    in_fours = re.fullmatch(r"\d{4}[ -]\d{4}[ -]\d{4}", number.written)
+    return bool(in_fours and number.label.names and not number.partial)
+
+
+KIND = Kind(rf"9(?:{_GAP}?9){{11,18}}", _check)

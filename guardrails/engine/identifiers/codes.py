@@ -1,0 +1,84 @@
+"""Identifiers that mix letters and digits: IBANs, passport numbers and bitcoin addresses."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from ..detectors import Match
+from .context import label_of
+from .finder import Recogniser, Spans, checked
+
+_GAP = r"(?:[\s.-]{1,2})?"
+_GROUPS = re.compile(r"[A-Za-z]{2} ?\d\d(?:[ -]?[A-Za-z]{4})?(?:[ -]?[A-Za-z]*\d[A-Za-z0-9]*){1,8}")
+_NOT_ALNUM = re.compile("[^A-Z0-9]")
+_KOREAN_PASSPORT = re.compile(r"[MSRGD]\d{3}[A-Z]\d{4}|M\d{8}")
+
+
+@cache
+def _iban_form(country: str) -> re.Pattern[str] | None:
+    """Matches exactly as many characters as the country's IBANs have."""
+    from stdnum import numdb
+
+    structure = numdb.get("iban").info(country)[0][1].get("bban")
+    if not structure:
+        return None
+    length = sum(map(int, re.findall(r"\d+", structure)))
+    return re.compile(rf"..(?:{_GAP}[A-Za-z0-9]){{{length + 2}}}(?![A-Za-z0-9])")
+
+
+def _iban_end(value: str, start: int) -> int | None:
+    form = _iban_form(value[start : start + 2].upper())
+    if not form:
+        return None
+    whole, label = form.match(value, start), label_of(value, start, start)
+    grouped = _GROUPS.match(value, start, start + 48)
+    if label.kind == "iban" and whole and grouped and grouped.end() == whole.end():
+        return whole.end()
+    if whole:
+        from stdnum import iban
+
+        if iban.is_valid(_NOT_ALNUM.sub("", whole[0].upper()), check_country=False):
+            return whole.end()
+    if grouped and sum(map(str.isdigit, grouped[0])) > 11:
+        right_length = whole and grouped.end() == whole.end()
+        if label.kind == "iban" or (label.kind == "kr_bank_account" and label.names and right_length):
+            return grouped.end()
+    return None
+
+
+def _confirm_iban(value: str, spans: Spans) -> Iterator[Match]:
+    for start, _end in spans:
+        start += 4 if value[start : start + 4] == "IBAN" else value[start] == "_"
+        if end := _iban_end(value, start):
+            yield Match(start, end, "iban")
+
+
+def _is_passport(value: str, start: int, end: int) -> bool:
+    label = label_of(value, start, end)
+    if label.kind == "kr_passport":
+        return label.names or value[start].isalpha()
+    return not label.names and bool(_KOREAN_PASSPORT.fullmatch(value, start, end))
+
+
+def _is_bitcoin(value: str, start: int, end: int) -> bool:
+    from stdnum import bitcoin
+
+    written = value[start:end]
+    # The library knows no Taproot checksum, and nothing else has that prefix, alphabet and length.
+    taproot = len(written) == 62 and written.lower().startswith("bc1p")
+    return taproot or bool(bitcoin.is_valid(written))
+
+
+# Only the head is proposed, since the country decides where an IBAN ends and the next word begins.
+IBAN = Recogniser(
+    rf"(?:\b|_|IBAN)(?:[A-Z]{{2}} ?|[A-Za-z]{{2}})\d\d{_GAP}(?:\d{{3}}|[A-Za-z0-9]{{4}}{_GAP}[A-Za-z0-9]{{0,4}}\d)",
+    _confirm_iban,
+)
+PASSPORT = checked(
+    "kr_passport", r"\b(?:[A-Za-z]{1,2}\d{7,8}|[A-Za-z]\d{3}[A-Za-z]\d{4}|\d{9})\b", _is_passport
+)
+BITCOIN = checked(
+    "bitcoin_address",
+    r"\b(?:[13][1-9A-HJ-NP-Za-km-z]{25,34}|(?i:bc1[02-9ac-hj-np-z]{39,59}))\b",
+    _is_bitcoin,
+)

@@ -1,0 +1,134 @@
+"""What the words around a value call it."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from ahocorasick_rs import AhoCorasick, MatchKind
+
+from . import words
+
+_BEFORE, _AFTER = 56, 28
+# Scripts from Arabic upwards attach other words to a cue, so their cues need no word boundary.
+_FIRST_JOINED = "\u0590"
+_WORD = re.compile(r"[^\W\d_]+")
+_CLAUSE_END = re.compile(r"[,;!?\n]|(?<!no)(?<!nr)(?<=.)\.")
+_SENTENCE_END = re.compile(r"[,;!?\n。|]|\.\s|\d")
+_OTHER_VALUE = re.compile(r".*\d(?:[ .-]?\d){3}", re.DOTALL)
+_LIST_GAP = re.compile(r"[ ,;/、&)]*(?:(?:and|or|to|und|oder|ou|et|y|o|또는|및|이나|과|와|에서) *)?")
+_POINTS_ON = re.compile(r"\b(?:at|on|via)\W*$")
+_OPENS_FIELD = re.compile(r"[^\W\d]* ?(?:[:=#]|\.? ?[\d+(])")
+
+
+class Label(NamedTuple):
+    #: An entity, `version` or `reference`; empty if the words say nothing.
+    kind: str = ""
+    #: The words name this very value, as in "my phone number is", and do not just stand near it.
+    names: bool = False
+
+
+class _Cue(NamedTuple):
+    kind: str
+    stem: bool
+    hint: bool
+    naming: Label
+    near: Label
+
+
+UNLABELLED = Label()
+
+
+@cache
+def _automaton() -> tuple[Callable[[str], list[tuple[int, int, int]]], list[_Cue]]:
+    cues = {}
+    for kind, listed in words.CUES.items():
+        for entry in map(str.strip, listed.split(",")):
+            word = entry.rstrip("*?")
+            cue = _Cue(kind, entry[-1] == "*", entry[-1] == "?", Label(kind, True), Label(kind))
+            cues[word] = cues[word.replace(" ", "" if word >= "가" else "_")] = cue
+    automaton = AhoCorasick(list(cues), MatchKind.LeftmostLongest)
+    return automaton.find_matches_as_indexes, list(cues.values())
+
+
+def _continues(char: str) -> bool:
+    return char < _FIRST_JOINED and char.isalpha()
+
+
+def _cues(written: str, window: str, step: int) -> Iterator[tuple[_Cue, int, int]]:
+    """The cues that are words of `window`, which is `written` in lower case."""
+    find, cues = _automaton()
+    for index, start, end in find(window)[::step]:
+        cue = cues[index]
+        if window[start] < _FIRST_JOINED:
+            if start and _continues(window[start - 1]) and not _is_hump(written, start):
+                continue
+            while cue.stem and _continues(window[end : end + 1]):
+                end += 1
+            if _continues(window[end : end + 1]) and not _is_hump(written, end):
+                continue
+        yield cue, start, end
+
+
+def _is_hump(written: str, index: int) -> bool:
+    """Whether a word starts here in a name such as `homePhoneNumber`."""
+    return written[index - 1].islower() and written[index : index + 1].isupper()
+
+
+@cache
+def _fillers(linking: bool) -> Callable[[str], object]:
+    spaced = words.NAMING.split() + (words.LINKING.split() if linking else [])
+    joined = words.NAMING_JOINED.split() + (words.LINKING_JOINED.split() if linking else [])
+    known, chain = frozenset(spaced), re.compile(f"(?:{'|'.join(joined)}){{1,5}}")
+    return lambda word: word in known or chain.fullmatch(word)
+
+
+@lru_cache(maxsize=4096)
+def _only_fillers(gap: str, reference: bool) -> bool:
+    if reference and _CLAUSE_END.search(gap):
+        return False
+    if gap.count("\n") > 2 or sum(map(str.isdigit, gap)) > 1:
+        return False
+    return all(map(_fillers(not reference), _WORD.findall(gap)))
+
+
+def _before(value: str, start: int) -> Label:
+    written = value[start - _BEFORE if start > _BEFORE else 0 : start]
+    window = written.lower()
+    nearest = UNLABELLED
+    for cue, _start, end in _cues(written, window, -1):
+        gap = window[end:]
+        if not cue.hint and _only_fillers(gap, cue.kind == "reference"):
+            return cue.naming
+        if other := _OTHER_VALUE.match(gap):
+            # The cue was spent on another value, unless both are in one list.
+            return nearest if nearest.kind or not _LIST_GAP.fullmatch(gap, other.end()) else cue.near
+        if cue.kind == "reference" and _POINTS_ON.search(gap):
+            continue
+        if not cue.hint:
+            return cue.near if nearest.kind in ("", "version") else nearest
+        if not nearest.kind:
+            nearest = cue.near
+    return nearest
+
+
+def _after(value: str, end: int) -> Label:
+    written = value[end : end + _AFTER]
+    window = written.lower()
+    for cue, start, stop in _cues(written, window, 1):
+        gap = window[:start]
+        if _SENTENCE_END.search(gap) or _OPENS_FIELD.match(window, stop):
+            break
+        # "212-555-0134, order today" is no order number.
+        if cue.kind != "reference":
+            return cue.naming if not cue.hint and _only_fillers(gap, False) else cue.near
+    return UNLABELLED
+
+
+def label_of(value: str, start: int, end: int) -> Label:
+    """The label of `value[start:end]`. Words that name it beat words near it; words before beat words after."""
+    before = _before(value, start)
+    if before.names:
+        return before
+    after = _after(value, end)
+    return after if after.names or not before.kind else before

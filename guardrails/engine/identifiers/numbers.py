@@ -1,0 +1,98 @@
+"""Cuts runs of digits into the numbers they hold, and asks each numeric entity whether it is one."""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from functools import lru_cache
+
+from ..detectors import Match
+from . import card, national, phone
+from .context import Label, label_of
+from .finder import Recogniser, Spans
+from .number import Kind, Number
+
+#: In order of precedence: the narrow shapes first.
+KINDS: dict[str, Kind] = {**national.KINDS, "credit_card": card.KIND, "phone": phone.KIND}
+
+_RUN = r"\(?\+?\(?\d(?:[\s./()-]{0,3}\d){6,}"
+# A word is never cut, so that no piece of a UUID, a decimal or a longer code is taken for a value.
+# A list marker, as in "1.010-5550-0134", is a word of its own.
+_WORD = re.compile(r"\d\d?(?=\.\d{3}-\d{3})|\(?\+?\(?\d+(?:(?:[.-]|\)-?)\d+)*")
+_MOST_WORDS = 7
+_LONGEST = 40
+_GLUED_BEFORE = re.compile(r"(?<=[A-Za-z0-9])(?<!\\[nrt])(?!\()|(?<=[A-Za-z0-9][-_])(?![(+])|(?<=\d:)\d\d\D")
+_GLUED_AFTER = re.compile(r"(?!(?:x|ext\.?)\d)[A-Za-z]|[-_][A-Za-z]|_\d|:\d\d")
+_NINES = bytes.maketrans(b"012345678", b"999999999")
+_SEPARATORS = b" \t\n\r\f./()+-"
+_COLUMN_REACH = 200
+
+_Checks = list[tuple[str, Callable[[Number], object]]]
+
+
+class _Reader:
+    def __init__(self, entities: Collection[str], regions: tuple[str, ...]) -> None:
+        self._kinds = {entity: kind for entity, kind in KINDS.items() if entity in entities}
+        self._regions = regions
+        self._checks = lru_cache(maxsize=4096)(self._checks_for)
+
+    def _checks_for(self, shape: bytes) -> _Checks:
+        kinds = self._kinds.items()
+        return [(entity, kind.check) for entity, kind in kinds if re.fullmatch(kind.shape, shape.decode())]
+
+    def confirm(self, text: str, spans: Spans) -> list[Match]:
+        found: list[Match] = []
+        for start, end in spans:
+            if not self._claim(text, start, end, found):
+                self._claim_parts(text, start, end, found)
+        return found
+
+    def _claim_parts(self, text: str, start: int, end: int, found: list[Match]) -> None:
+        """Takes the longest stretch of words that is a value, from the left."""
+        words = [word.span() for word in _WORD.finditer(text, start, end)]
+        if len(words) == 1 and words[0] == (start, end):
+            return
+        done = start
+        for index, (first, _end) in enumerate(words):
+            if first < done:
+                continue
+            for _start, last in reversed(words[index : index + _MOST_WORDS]):
+                if last - first > 6 and self._claim(text, first, last, found):
+                    done = found[-1].end
+                    break
+
+    def _claim(self, text: str, start: int, end: int, found: list[Match]) -> bool:
+        if end - start > _LONGEST:
+            return False
+        written = text[start:end]
+        if written[0] == "(" and ")" not in written:
+            start, written = start + 1, written[1:]
+        data = written.encode()
+        checks = self._checks(data.translate(_NINES))
+        if not checks:
+            return False
+        digits = data.translate(None, _SEPARATORS).decode()
+        # Zeros alone, or nines alone, show a format.
+        if not digits.strip("0") or not digits.strip("9"):
+            return False
+        label = label_of(text, start, end)
+        if found and not label.kind:
+            label = _column_label(text, start, data, found[-1])
+        glued = bool(_GLUED_BEFORE.match(text, start) or _GLUED_AFTER.match(text, end))
+        number = Number(text, start, end, written, digits, label, glued, self._regions)
+        for entity, check in checks:
+            if check(number):
+                found.append(Match(number.start, number.end, entity))
+                return True
+        return False
+
+
+def _column_label(text: str, start: int, data: bytes, above: Match) -> Label:
+    """In a table, the header's word reaches only the first rows. Later rows follow the row above."""
+    if start - above.end > _COLUMN_REACH or text.count("\n", above.end, start) != 1:
+        return Label()
+    alike = text[above.start : above.end].encode().translate(_NINES) == data.translate(_NINES)
+    return Label(above.entity or "") if alike else Label()
+
+
+def recognisers(entities: Collection[str], regions: tuple[str, ...]) -> Iterator[Recogniser]:
+    if any(entity in KINDS for entity in entities):
+        yield Recogniser(_RUN, _Reader(entities, regions).confirm)

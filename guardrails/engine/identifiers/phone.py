@@ -1,0 +1,135 @@
+"""Phone numbers: with a country code, in the form of one of the rule's regions, or called one."""
+
+import re
+from functools import lru_cache
+
+from .number import Kind, Number
+
+_SHAPE = (
+    r"(?!.*\([^)]*$)"  # every bracket is closed
+    r"(?!\+?9+\.9+$)(?!.*9\.9+ [-(]?9+\.9)"  # a decimal, or several
+    r"(?!(?:.*[ /])?(?:9999([-./])99?\1(?:99?)|99?([-./])99?\2(?:9999))(?:[ /(-].*)?$)"  # a date
+    r"(?!.*[ /(]9[ /-]9[ /-]9[ /-])"  # a row of single digits
+    r"(?:\(?\+\(?9(?:[ ./()-]{0,3}9){6,15}|\(?9(?:[ ./()-]{0,3}9){6,14})"
+)
+_NORTH_AMERICAN = re.compile(r"(?:(?:00)?1[ .-]?)?(?:\(\d{3}\)[ -]?\d{3}[ .-]?|\d{3}([.-])\d{3}\1)\d{4}")
+_KOREAN = re.compile(r"01[016-9][ .-]{0,3}\d{3,4}[ .-]{0,3}\d{4}|\(?0[2-8]\d{0,2}(?:-|\) ?)\d{3,4}-\d{4}")
+_USUAL = {"US": _NORTH_AMERICAN, "CA": _NORTH_AMERICAN, "KR": _KOREAN}
+# A whole number with something else before or after it.
+_OVERLONG = re.compile(
+    r"(?:(?:\+?1[ -]?)?\(?[2-9]\d\d\)?[ .-]?\d{3}[ .-]|01\d[ .-]\d{4}[ .-])\d{4}[ /(].*"
+    r"|(?:.* )?(?:[.)-]?\d){10,}[ /(].*"
+    r"|(?!00|[018] |\(?\+|\(\d+\)).*[ /(](?:(?:[.)-]?\d){10,}|\(\d{3}\) ?\d{3}-\d{4}|01\d \d{4} \d{4})"
+)
+_NEVER = re.compile(r"1[5-9]\d{8}(?:\d{3})?|[1-9]\d{0,2}0{6,}|97[89](?:-?\d){10}|2147483647|4294967295")
+_SOMETHING_ELSE = re.compile(
+    r"(?:(?:19|20)\d\d[ /-]{0,3}){2,3}|(?:[0-2]\d[0-5][05][ /-]{0,3}){2}"  # years, or opening hours
+    r"|\d\d?([./-])\d\d?\1\d\d(?: .*)?|20[0-3]\d[01]\d[0-3]\d.*|\d{4}\. ?\d\d?\. .*"  # dates
+    r"|\d{5}-\d{4}|\d{3}-\d\d-\d{4,5}|\d{6}-\d{7}|\d{4}(?:[ -]\d{4}){2}"  # other identifiers
+    r"|\d(?:[ .]\d{3})+|[1-9]\d{0,2}(?:\.\d{1,3}){3}|(?:[1-9]\d? )+\d\d?|\d{3,4} ?/ ?\d{3,4}|\d+ - \d+"
+)
+_EXTENSION = re.compile(r" ?(?:x|ext\.? ?|내선 ?)\d{1,6}(?!\d)", re.IGNORECASE)
+_GLUED_WORD = re.compile(r"[A-Za-z]|:\d")
+
+
+@lru_cache(maxsize=1024)
+def _plan_says(written: str, region: str | None) -> tuple[bool, str | None]:
+    """Whether the length is possible, and the national form if the number is in an assigned range."""
+    import phonenumbers
+
+    try:
+        parsed = phonenumbers.parse(written, region)
+    except phonenumbers.NumberParseException:
+        return False, None
+    if phonenumbers.is_valid_number(parsed):
+        return True, phonenumbers.format_number(parsed, phonenumbers.PhoneNumberFormat.NATIONAL)
+    reason = phonenumbers.is_possible_number_with_reason(parsed)
+    return reason == phonenumbers.ValidationResult.IS_POSSIBLE, None
+
+
+def _international(number: Number, written: str) -> bool:
+    possible, assigned = _plan_says(written, None)
+    if assigned:
+        return not number.glued or number.cued("phone")
+    head = written.rpartition(" ")[0]
+    if len(head) > 8 and _plan_says(head, None)[1] and not possible:
+        return False
+    if number.cued("phone"):
+        return True
+    return possible and number.stands_alone and (len(number.digits) > 10 or not written[1:].isdigit())
+
+
+def _in_region(number: Number, region: str, cued: bool) -> bool:
+    national = _plan_says(number.written, region)[1]
+    if not national:
+        return False
+    if cued:
+        return True
+    groups, written = re.findall(r"\d+", national), re.findall(r"\d+", number.written)
+    north_american = national[0] == "(" and list(map(len, groups)) == [3, 3, 4] and national[1] != "0"
+    if north_american:
+        # Ten bare digits are more often a count or a key, unless an email address stands beside them.
+        beside = number.text[max(number.start - 40, 0) : number.end + 40]
+        return written[-3:] == groups or (len(written) == 1 and "@" in beside)
+    if "".join(groups) != number.digits:
+        return False
+    if region == "KR" and number.digits[0] != "0":
+        return False
+    return written == groups or (len(number.digits) > 7 and not number.partial)
+
+
+def _national(number: Number) -> bool:
+    written, label = number.written, number.label
+    if _NEVER.fullmatch(written):
+        return False
+    cued = number.cued("phone")
+    if cued and label.names:
+        return True
+    if not number.stands_alone:
+        return False
+    if any(region in _USUAL and _USUAL[region].fullmatch(written) for region in number.regions):
+        return True
+    if label.names or (label.kind in ("reference", "kr_bank_account") and written == number.digits):
+        return False
+    if _SOMETHING_ELSE.fullmatch(written):
+        return not set(number.regions) <= _USUAL.keys() and _as_printed(number)
+    if written.startswith("00") and _plan_says(f"+{written[2:]}", None)[1]:
+        return True
+    if cued and not number.partial and (written != number.digits or written[0] == "0" or len(written) > 9):
+        return len(number.digits) < 14
+    return any(_in_region(number, region, cued) for region in number.regions)
+
+
+def _as_printed(number: Number) -> bool:
+    """Some countries print a phone number just as others print an amount or a row of scores."""
+    return not number.partial and any(
+        _plan_says(number.written, region)[1] == number.written
+        for region in number.regions
+        if region not in _USUAL
+    )
+
+
+def _check(number: Number) -> bool:
+    written = number.written
+    extension = _EXTENSION.match(number.text, number.end)
+    if (" " in written or "/" in written or "(" in written) and _runs_over(number, bool(extension)):
+        return False
+    if not (_international(number, written) if "+" in written else _national(number)):
+        return False
+    if extension:
+        number.end = extension.end()
+    return True
+
+
+def _runs_over(number: Number, extended: bool) -> bool:
+    """Whether the last word belongs to what follows, as in "0134 9am", or the first to what precedes."""
+    if _OVERLONG.fullmatch(number.written):
+        return True
+    return (
+        not extended
+        and number.written[-3:].count(" ") == 1
+        and bool(_GLUED_WORD.match(number.text, number.end))
+    )
+
+
+KIND = Kind(_SHAPE, _check)
