@@ -1,6 +1,6 @@
 """The rule types. Adding one means a module here and a line below."""
 
-from . import keyword, max_chars, pii, regex, secrets
+from . import classifier, external, grounding, keyword, llm_judge, max_chars, pii, regex, secrets, topic
 from .base import Rule
 
 RULE_TYPES: dict[str, type[Rule]] = {
@@ -9,4 +9,9 @@ RULE_TYPES: dict[str, type[Rule]] = {
     "pii": pii.PiiRule,
     "secrets": secrets.SecretsRule,
     "max_chars": max_chars.MaxCharsRule,
+    "classifier": classifier.ClassifierRule,
+    "topic": topic.TopicRule,
+    "grounding": grounding.GroundingRule,
+    "llm_judge": llm_judge.JudgeRule,
+    "external": external.ExternalRule,
 }

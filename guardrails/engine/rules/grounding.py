@@ -1,0 +1,36 @@
+"""The `grounding` rule: output that the item's context does not support."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from msgspec import Meta
+
+from ..detectors import Case, Detector, Finding, Inspector
+from ..errors import _
+from ..runtime import Runtime
+from .base import Threshold, gettext_noop
+from .classifier import LocalModelRule
+
+
+def _has_context(case: Case) -> bool:
+    return bool(case.context and case.context.strip())
+
+
+class GroundingRule(LocalModelRule, kw_only=True, tag="grounding"):
+    summary = gettext_noop("Output that the item's context does not support.")
+
+    threshold: Annotated[
+        Threshold, Meta(description=gettext_noop("How unsupported a sentence must be to fire."))
+    ] = 0.5
+
+    def detectors(self, runtime: Runtime) -> Sequence[Detector]:
+        from ..backends.support import unsupported
+
+        model = self.resolve().inspector(unsupported, None, runtime)
+
+        def inspect(cases: list[Case]) -> list[Finding]:
+            found = iter(model.inspect(list(filter(_has_context, cases))))
+            missing = Finding(error=_("Grounding needs a context to check against, and this item has none."))
+            return [next(found) if _has_context(case) else missing for case in cases]
+
+        return [Inspector(inspect)]
