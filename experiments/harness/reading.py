@@ -1,0 +1,130 @@
+"""Streams a corpus file as items, and accounts for every row that is not one."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
+from typing import BinaryIO
+
+from msgspec import Struct
+
+from guardrails.engine.errors import InputError, _
+from guardrails.engine.sample import stage_problem
+
+from .columns import FIELDS, Columns, UnknownColumns
+from .formats import Row
+from .formats.source import Source
+from .items import Item, Skipped
+from .limits import MAX_ITEMS
+from .rows import is_blank, item_from, item_size, name_of
+
+__all__ = ["FIELDS", "Corpus", "Summary", "UnknownColumns", "batched", "item_from"]
+
+BATCH_ITEMS = 1_000
+BATCH_CHARS = 2_000_000
+MOST_SKIPPED_ROWS = 1_000
+
+
+class Summary(Struct):
+    """`total` counts the usable items, and `unlabelled` those read as `pass` for having no label."""
+
+    total: int = 0
+    skipped: int = 0
+    skipped_rows: list[Skipped] = []
+    unlabelled: int = 0
+
+    def skip(self, row: Skipped) -> None:
+        self.skipped += 1
+        if len(self.skipped_rows) < MOST_SKIPPED_ROWS:
+            self.skipped_rows.append(row)
+
+
+def batched(items: Iterable[Item], most: int = BATCH_ITEMS) -> Iterator[list[Item]]:
+    """Lists of items that are bounded both in number and in characters."""
+    batch: list[Item] = []
+    size = 0
+    for item in items:
+        batch.append(item)
+        size += len(item.text) if item.text and not item.context else item_size(item)
+        if item.reason or item.must_hide or item.must_keep or item.expected_codes:
+            size += sum(map(len, (item.reason or "", *item.must_hide, *item.must_keep, *item.expected_codes)))
+        if len(batch) >= most or size >= BATCH_CHARS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+class Corpus:
+    """`mapping` is {field: the file's column}. With `stages`, a row of any other stage is a bad row."""
+
+    def __init__(
+        self,
+        file: BinaryIO,
+        name: str,
+        *,
+        mapping: Mapping[str, str] | None = None,
+        stages: Collection[str] | None = None,
+        default_stage: str = "input",
+    ) -> None:
+        self._file = file
+        self.name = name
+        self._columns = Columns(mapping)
+        self._stages = stages
+        self._default_stage = default_stage
+        self.summary = Summary()
+
+    def batches(self) -> Iterator[list[Item]]:
+        """Reads the file from its start. Raises InputError at a limit, or at the end if no row was usable."""
+        return batched(self.items())
+
+    def items(self) -> Iterator[Item]:
+        summary = self.summary = Summary()
+        source = Source(self._file, self.name, self._columns)
+        stages, default = self._stages, self._default_stage
+        # Hashes take a fraction of the memory of two million ids. Two that collide would show as a repeat.
+        seen: set[int] = set()
+        for count, (line, row) in enumerate(source.rows()):
+            if count >= MAX_ITEMS:
+                raise InputError(_("The corpus is past the limit of 2,000,000 items."))
+            try:
+                if type(row) is Item and source.json_lines:
+                    item, unlabelled = row, source.json_lines.unlabelled
+                else:
+                    item, unlabelled = _checked(row, source)
+                doubtful = stages is not None and (item.messages or (item.stage or default) not in stages)
+                if doubtful and (problem := stage_problem(item, default, stages or ())):
+                    raise InputError(problem)
+                if (key := hash(item.id)) in seen:
+                    raise InputError(_("The id is repeated: an earlier row has it."))
+            except InputError as error:
+                summary.skip(Skipped(line, str(error), self._id_of(row)))
+                continue
+            seen.add(key)
+            summary.total += 1
+            summary.unlabelled += unlabelled
+            yield item
+        if not summary.total:
+            raise _nothing_usable(summary)
+
+    def _id_of(self, row: Row) -> str | None:
+        if isinstance(row, Item):
+            return row.id
+        if isinstance(row, dict) and self.summary.skipped < MOST_SKIPPED_ROWS:
+            with suppress(InputError):
+                return name_of(row.get(self._columns.find(row).get("id", "")), "id")
+        return None
+
+
+def _checked(row: Row, source: Source) -> tuple[Item, bool]:
+    if isinstance(row, InputError):
+        raise row
+    assert isinstance(row, dict)
+    values = source.values(row)
+    return item_from(values), is_blank(values.get("expected_action"))
+
+
+def _nothing_usable(summary: Summary) -> InputError:
+    if not summary.skipped_rows:
+        return InputError(_("The file has no rows."))
+    first = summary.skipped_rows[0]
+    message = _("The file has no usable row (%(count)s skipped). Line %(line)s: %(reason)s")
+    return InputError(message % {"count": summary.skipped, "line": first.line, "reason": first.reason})
