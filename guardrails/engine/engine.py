@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cache
+from itertools import repeat
 
 from msgspec import Struct, structs
 
@@ -13,21 +14,26 @@ from .errors import InputError, _, shown
 from .masking import Masker
 from .policy import Policy
 from .runtime import Runtime
-from .sample import Sample
+from .sample import Sample, speaker
 from .scanner import Scanner
 from .text import normalise
 
 
-class _Work(Struct, gc=False):
-    """What has been found in one sample so far."""
+class _Inspected(Struct, gc=False):
+    """What the inspectors have found in one sample."""
 
-    sample: Sample
     stage: str
     turns: list[Turn]
-    violations: list[Violation]
-    errors: list[RuleError]
+    context: str | None
+    violations: list[Violation] = []
+    errors: list[RuleError] = []
     scores: tuple[Score, ...] = ()
     usage: tuple[Usage, ...] = ()
+
+
+def _prepared(sample: Sample, stage: str) -> _Inspected:
+    messages = enumerate(sample.conversation(stage))
+    return _Inspected(stage, [Turn(i, m.role, normalise(m.content)) for i, m in messages], sample.context)
 
 
 def _place(violation: Violation) -> tuple[int, int, int]:
@@ -55,7 +61,9 @@ class Engine:
         self._scanner_of = cache(self._build_scanner)
         self._scanner = cache(self._choose_scanner)
 
-    def _choose_scanner(self, stage: str, role: str) -> Scanner:
+    def _choose_scanner(self, stage: str, role: str | None) -> Scanner:
+        """A bare text has no role of its own."""
+        role = role or speaker(stage)
         reading = (i for i, (binding, _d) in enumerate(self._detectors) if binding.rule.reads(stage, role))
         return self._scanner_of(tuple(reading))
 
@@ -71,32 +79,41 @@ class Engine:
 
     def decide_many(self, samples: Sequence[Sample], stage: str = "input") -> list[Decision]:
         """One decision per sample, in order. `stage` applies to those that name none."""
-        batch = [self._scan(sample, sample.stage or stage) for sample in samples]
+        inspected = self._inspect(samples, stage) if self._inspectors else repeat(None)
+        scanner, conclude, decisions = self._scanner, self._masker.conclude, []
+        for sample, work in zip(samples, inspected, strict=False):
+            violations, errors = (work.violations, work.errors) if work else ([], [])
+            if sample.messages is None:
+                scanner(sample.stage or stage, None).scan(sample.text or "", 0, violations, errors)
+            else:
+                for index, message in enumerate(sample.messages):
+                    scanner(sample.stage or stage, message.role).scan(
+                        message.content, index, violations, errors
+                    )
+            if len(violations) > 1:
+                violations.sort(key=_place)
+            decision = conclude(sample, violations, errors)
+            if work:
+                decision.scores, decision.usage = work.scores, work.usage
+            decisions.append(decision)
+        return decisions
+
+    def _inspect(self, samples: Sequence[Sample], stage: str) -> list[_Inspected]:
+        batch = [_prepared(sample, sample.stage or stage) for sample in samples]
         for binding, inspector in self._inspectors:
-            self._inspect(binding, inspector, batch)
-        return [self._conclude(work) for work in batch]
+            reads = binding.rule.reads
+            asked = [
+                (work, Case(turns, work.stage, work.context))
+                for work in batch
+                if (turns := [turn for turn in work.turns if reads(work.stage, turn.role)])
+            ]
+            if asked:
+                findings = inspector.inspect([case for _work, case in asked])
+                for (work, _case), finding in zip(asked, findings, strict=True):
+                    self._record(binding, finding, work)
+        return batch
 
-    def _scan(self, sample: Sample, stage: str) -> _Work:
-        work = _Work(sample, stage, [], [], [])
-        for index, message in enumerate(sample.conversation(stage)):
-            text = normalise(message.content)
-            work.turns.append(Turn(index, message.role, text))
-            self._scanner(stage, message.role).scan(text, index, work.violations, work.errors)
-        return work
-
-    def _inspect(self, binding: Binding, inspector: Inspector, batch: list[_Work]) -> None:
-        reads = binding.rule.reads
-        asked = [
-            (work, Case(turns, work.stage, work.sample.context))
-            for work in batch
-            if (turns := [turn for turn in work.turns if reads(work.stage, turn.role)])
-        ]
-        if asked:
-            findings = inspector.inspect([case for _work, case in asked])
-            for (work, _case), finding in zip(asked, findings, strict=True):
-                self._record(binding, finding, work)
-
-    def _record(self, binding: Binding, finding: Finding, work: _Work) -> None:
+    def _record(self, binding: Binding, finding: Finding, work: _Inspected) -> None:
         if finding.usage:
             work.usage += (structs.replace(finding.usage, policy=binding.policy, code=binding.code),)
         if finding.error:
@@ -113,10 +130,3 @@ class Engine:
             scores += [match.score for match in matches if match.score is not None]
         if scores and binding.threshold is not None:
             work.scores += (Score(binding.policy, binding.code, max(scores)),)
-
-    def _conclude(self, work: _Work) -> Decision:
-        if len(work.violations) > 1:
-            work.violations.sort(key=_place)
-        decision = self._masker.conclude(work.sample, work.violations, work.errors)
-        decision.scores, decision.usage = work.scores, work.usage
-        return decision

@@ -8,7 +8,7 @@ from .policy import Policy
 from .sample import Message, Sample
 from .text import canonical
 
-_Numbers = defaultdict[str, dict[str, int]]
+_Numbers = dict[str, dict[str, int]]
 
 
 class Masker:
@@ -31,10 +31,11 @@ class Masker:
             if sample.messages is not None:
                 decision.sanitized_messages = None
             return decision
-        numbers: _Numbers = defaultdict(dict)
         if sample.messages is None:
-            sanitized = self._masked(sample.text or "", violations, numbers)
-            return Decision(action, False, sanitized != sample.text, sanitized, violations, errors)
+            text = sample.text or ""
+            sanitized = self._masked(text, violations, {}) if action == "mask" else text
+            return Decision(action, False, sanitized != text, sanitized, violations, errors)
+        numbers: _Numbers = {}
         by_message = defaultdict(list)
         for violation in violations:
             by_message[violation.message_index].append(violation)
@@ -68,6 +69,6 @@ class Masker:
             tag = rule.tag(violation.entity) if violation.replacement is None else violation.replacement
         if not rule.numbers_tags():
             return tag
-        seen = numbers[tag]
+        seen = numbers.setdefault(tag, {})
         number = seen.setdefault(canonical(text[violation.start : violation.end]), len(seen) + 1)
         return f"{tag[:-1]}_{number}]" if tag.endswith("]") else f"{tag}_{number}"

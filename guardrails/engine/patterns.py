@@ -39,7 +39,8 @@ class PatternSet:
         found: list[int] = self._match(data)
         if not found:
             raise InputError(_("The patterns are too large to run together. Shorten some."))
-        found.sort()
+        if len(found) > 1:
+            found.sort()
         found.pop()
         return found
 

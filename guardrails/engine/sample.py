@@ -17,6 +17,11 @@ STAGES = ("input", "output")
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
+def speaker(stage: str) -> Role:
+    """Whose a bare text is."""
+    return "assistant" if stage == "output" else "user"
+
+
 class Message(Struct, gc=False):
     role: Role
     content: str
@@ -33,7 +38,7 @@ class Sample(Struct, kw_only=True, gc=False):
     def conversation(self, stage: str) -> Sequence[Message]:
         if self.messages is not None:
             return self.messages
-        return (Message("assistant" if stage == "output" else "user", self.text or ""),)
+        return (Message(speaker(stage), self.text or ""),)
 
 
 def stage_problem(sample: Sample, default: str, stages: Collection[str]) -> str | None:

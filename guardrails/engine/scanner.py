@@ -3,14 +3,17 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from ahocorasick_rs import AhoCorasick
+from ahocorasick_rs import AhoCorasick, Implementation
 
 from .binding import Binding
 from .decision import RuleError, Violation
 from .detectors import Match, Terms, Trigger
 from .errors import InputError
 from .patterns import PatternSet
-from .text import Text
+from .text import UNSETTLED, Text, normalise
+
+# A DFA searches twice as fast, but takes up to a kilobyte for each character of the keywords.
+_MOST_DFA_CHARS = 30_000
 
 
 class Scanner:
@@ -20,24 +23,30 @@ class Scanner:
         self, triggers: Sequence[tuple[Binding, Trigger]], terms: Sequence[tuple[Binding, Terms]]
     ) -> None:
         self._triggers = triggers
-        self._hits = PatternSet([trigger.pattern for _, trigger in triggers]).hits if triggers else None
-        self._as_written = any(trigger.as_written for _, trigger in triggers)
+        # The scan that looks for the triggers also tells whether the text needs normalising.
+        self._hits = PatternSet([*(trigger.pattern for _, trigger in triggers), UNSETTLED]).hits
+        self._unsettled = len(triggers)
         owners = defaultdict(list)
         for binding, term in terms:
             for word in term.words:
                 owners[word].append((binding, term.accept))
         self._owners = list(owners.values())
-        self._find_words = AhoCorasick(list(owners)).find_matches_as_indexes if owners else None
+        self._find_words = _automaton(list(owners)).find_matches_as_indexes if owners else None
         self._phrases = any(" " in word for word in owners)
 
-    def scan(self, text: Text, index: int, violations: list[Violation], errors: list[RuleError]) -> None:
+    def scan(self, content: str, index: int, violations: list[Violation], errors: list[RuleError]) -> None:
         """Adds what the rules find in message number `index`."""
-        if self._hits:
-            data = text.value.encode()
-            if hits := self._hits(data):
+        data = content.encode()
+        hits = self._hits(data)
+        if not hits and not self._find_words:
+            return
+        if hits and hits[-1] == self._unsettled:
+            text = normalise(content)
+            violations += self._triggered_twice(hits[:-1], text, data, index, errors)
+        else:
+            text = Text(content)
+            if hits:
                 violations += self._triggered(hits, text, data, index, errors)
-            if self._as_written and text.value is not text.original:
-                violations += self._triggered_as_written(text, index, violations, errors)
         if self._find_words:
             folded = text.casefolded().single_spaced() if self._phrases else text.casefolded()
             if places := self._find_words(folded.value, True):
@@ -46,27 +55,35 @@ class Scanner:
     def _triggered(
         self, hits: list[int], text: Text, data: bytes, index: int, errors: list[RuleError]
     ) -> list[Violation]:
-        violations = []
-        for hit in sorted(hits):
+        found: dict[Binding, list[Match]] = {}
+        for hit in hits:
             binding, trigger = self._triggers[hit]
             try:
-                if matches := list(trigger.find(text, data)):
-                    violations += binding.violations(binding.not_allowed(matches, text.original), index)
+                matches = [*found.get(binding, ()), *trigger.find(text, data)]
             except InputError as error:
                 errors.append(binding.error(str(error)))
+                continue
+            if matches:
+                found[binding] = _outermost(matches) if trigger.exclusive and len(matches) > 1 else matches
+        violations = []
+        for binding, matches in found.items():
+            violations += binding.violations(binding.not_allowed(matches, text.original), index)
         return violations
 
-    def _triggered_as_written(
-        self, text: Text, index: int, found: list[Violation], errors: list[RuleError]
+    def _triggered_twice(
+        self, written_hits: list[int], text: Text, written: bytes, index: int, errors: list[RuleError]
     ) -> list[Violation]:
-        assert self._hits
-        data = text.original.encode()
-        hits = [hit for hit in self._hits(data) if self._triggers[hit][1].as_written]
-        if not hits:
-            return []
-        known = {(v.policy, v.code, v.start, v.end) for v in found if v.message_index == index}
-        written = self._triggered(hits, Text(text.original), data, index, errors)
-        return [v for v in written if (v.policy, v.code, v.start, v.end) not in known]
+        """What fires on the normalised text, and what fires only on the text as it was written."""
+        if text.value is text.original:
+            return self._triggered(written_hits, text, written, index, errors)
+        data = text.value.encode()
+        hits = [hit for hit in self._hits(data) if hit != self._unsettled]
+        found = self._triggered(hits, text, data, index, errors) if hits else []
+        if written_hits and (again := [hit for hit in written_hits if self._triggers[hit][1].as_written]):
+            known = {(v.policy, v.code, v.start, v.end) for v in found}
+            more = self._triggered(again, Text(text.original), written, index, errors)
+            found += [v for v in more if (v.policy, v.code, v.start, v.end) not in known]
+        return found
 
     def _worded(self, places: list[tuple[int, int, int]], folded: Text, index: int) -> list[Violation]:
         violations = []
@@ -76,3 +93,17 @@ class Scanner:
                     matches = binding.not_allowed([Match(*folded.span(start, end))], folded.original)
                     violations += binding.violations(matches, index)
         return violations
+
+
+def _outermost(matches: list[Match]) -> list[Match]:
+    matches.sort(key=lambda match: (match.start, -match.end))
+    kept = matches[:1]
+    for match in matches:
+        if match.end > kept[-1].end:
+            kept.append(match)
+    return kept
+
+
+def _automaton(words: list[str]) -> AhoCorasick:
+    small = sum(map(len, words)) <= _MOST_DFA_CHARS
+    return AhoCorasick(words, implementation=Implementation.DFA if small else Implementation.ContiguousNFA)

@@ -5,6 +5,7 @@ import unicodedata
 from bisect import bisect_right
 from collections.abc import Callable
 from functools import lru_cache
+from operator import itemgetter
 
 _INVISIBLE = (
     "\u00ad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f"
@@ -17,26 +18,28 @@ _DIGIT = re.compile(r"(?![0-9])\d")
 
 # Characters that normalising never changes: ASCII, the everyday letters of the large scripts, and
 # common punctuation. A text made of these alone is used as it is.
-_UNSETTLED = re.compile(
-    "[^\x00-\x7f가-힣\u4e00-\u9fff\u3041-\u3096\u30a1-\u30fc\u3001\u3002\u00b7\u00c0-\u0131"
-    "\u0400-\u045f\u201c\u201d]+"
+UNSETTLED = (
+    "[^\\x00-\\x7f가-힣\u4e00-\u9fff\u3041-\u3096\u30a1-\u30fc\u3001\u3002\u00b7\u00c0-\u0131"
+    "\u0400-\u045f\u201c\u201d]"
 )
+# Written out twice, because `re` then skips to the first such character several times faster.
+_UNSETTLED_RUN = re.compile(f"{UNSETTLED}{UNSETTLED}*")
 # Normalising sorts a run of combining marks in quadratic time, so a cluster is kept short.
 _LONGEST_CLUSTER = 32
-_SPACING = re.compile(r"\s{2,}|[^\S ]")
+_NEW_START = itemgetter(0)
+_SPACING = re.compile(r"\s(?:\s+|(?<! ))")
 
 
 class Text:
     """`value` is a rewritten `original`; `span` turns its offsets back into the original's."""
 
-    __slots__ = ("_edits", "_parent", "_starts", "original", "value")
+    __slots__ = ("_edits", "_parent", "original", "value")
 
     def __init__(self, value: str, parent: "Text | None" = None, edits: "Edits" = ()) -> None:
         self.value = value
         self.original: str = parent.original if parent else value
         self._parent = parent
         self._edits = edits
-        self._starts = [edit[0] for edit in edits] if edits else ()
 
     def span(self, start: int, end: int) -> tuple[int, int]:
         if self._parent is None:
@@ -46,7 +49,7 @@ class Text:
         return self._parent.span(start, min(end, len(self._parent.value)))
 
     def _source(self, offset: int) -> tuple[int, int]:
-        index = bisect_right(self._starts, offset) - 1
+        index = bisect_right(self._edits, offset, key=_NEW_START) - 1
         if index < 0:
             return offset, offset + 1
         _start, end, old_start, old_end = self._edits[index]
@@ -81,6 +84,9 @@ class Text:
         return self.rewritten(changes)
 
     def single_spaced(self) -> "Text":
+        # The space is the only printable white space.
+        if "  " not in self.value and self.value.isprintable():
+            return self
         return self.replaced(_SPACING, lambda _run: " ")
 
 
@@ -101,30 +107,54 @@ def _normal(value: str) -> str:
 _normal_cluster = lru_cache(maxsize=8192)(_normal)
 
 
+def _is_ornament(value: str, index: int) -> bool:
+    """A trade mark sign, or a lone list or footnote number, which would fuse with the word it touches."""
+    if value[index] in "™℠":
+        return True
+    if unicodedata.category(value[index]) != "No":
+        return False
+    neighbours = value[max(index - 1, 0) : index] + value[index + 1 : index + 2]
+    return all(unicodedata.category(char) != "No" for char in neighbours)
+
+
 def _changes(value: str, start: int, end: int) -> list[tuple[int, int, str]]:
     """Normalises `value[start:end]` in the smallest pieces that do not affect each other."""
     changes = []
     while start < end:
         stop, piece = start + 1, _normal_cluster(value[start])
         while piece and stop < end and stop - start < _LONGEST_CLUSTER:
-            following = _normal_cluster(value[stop])
-            joined = _normal_cluster(value[start : stop + 1])
-            if joined == piece + following and not (following and unicodedata.combining(following[0])):
+            joined = _joined(value[start:stop], value[stop])
+            if joined is None:
                 break
             stop, piece = stop + 1, joined
-        if piece != value[start:stop]:
+        if piece != value[start:stop] and not _is_ornament(value, start):
             changes.append((start, stop, piece))
         start = stop
     return changes
 
 
+@lru_cache(maxsize=8192)
+def _joined(cluster: str, char: str) -> str | None:
+    """The normal form of both together, if `char` belongs to the cluster."""
+    # A Korean letter typed alone, as in "바보ㄳ", is no part of the syllable before it.
+    if "ㄱ" <= char <= "ㆎ" and "가" <= cluster[-1] <= "힣":
+        return None
+    following, joined = _normal_cluster(char), _normal_cluster(cluster + char)
+    apart = joined == _normal_cluster(cluster) + following
+    return None if apart and not (following and unicodedata.combining(following[0])) else joined
+
+
 def normalise(value: str) -> Text:
     """NFKC with invisible characters dropped, and dashes, apostrophes and digits made ASCII."""
     text = Text(value)
-    if value.isascii() or not _UNSETTLED.search(value):
+    if value.isascii():
         return text
+    # A typographic dash or apostrophe is all that is not ASCII in most English text.
+    plain = value.replace("\u2013", "-").replace("\u2014", "-").replace("\u2019", "'")
+    if plain.isascii():
+        return Text(plain, text)
     changes = []
-    for run in _UNSETTLED.finditer(value):
+    for run in _UNSETTLED_RUN.finditer(value):
         # The character before the run may be the base of a combining mark inside it.
         changes += _changes(value, max(run.start() - 1, 0), run.end())
     return text.rewritten(changes)

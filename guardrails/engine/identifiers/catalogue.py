@@ -10,7 +10,6 @@ _ENTITIES = [
     ("email", emails.EMAIL),
     ("iban", codes.IBAN),
     ("mac_address", network.MAC),
-    ("ip", network.IPV4),
     ("ip", network.IPV6),
     ("bitcoin_address", codes.BITCOIN),
     ("kr_passport", codes.PASSPORT),

@@ -1,14 +1,15 @@
-"""Runs several recognisers as one trigger, so that a value which two of them claim is reported once."""
+"""A recogniser, and how it becomes one of a rule's triggers."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
-from operator import attrgetter
 from typing import NamedTuple
 
 from ..decision import RuleAction
 from ..detectors import Match, Trigger
-from ..patterns import Pattern, PatternSet
+from ..patterns import Pattern
 from ..text import Text
+
+_compiled = cache(Pattern)
 
 Spans = Iterable[tuple[int, int]]
 
@@ -18,6 +19,8 @@ class Recogniser(NamedTuple):
 
     pattern: str
     confirm: Callable[[str, Spans], Iterable[Match]]
+    #: A narrower pattern that a text must also hold.
+    gate: str | None = None
 
 
 def checked(entity: str, pattern: str, check: Callable[[str, int, int], object]) -> Recogniser:
@@ -34,36 +37,17 @@ def is_alnum(char: str) -> bool:
     return char.isascii() and char.isalnum()
 
 
-def _outermost(matches: list[Match]) -> list[Match]:
-    """Drops a match that lies inside another. Of two with one span, the first stays."""
-    matches.sort(key=attrgetter("end"), reverse=True)
-    matches.sort(key=attrgetter("start"))
-    kept = matches[:1]
-    for match in matches:
-        if match.end > kept[-1].end:
-            kept.append(match)
-    return kept
+def trigger(recogniser: Recogniser, actions: Mapping[str, RuleAction]) -> Trigger:
+    """The pattern is compiled when a text first needs it."""
+    source, confirm, gate = recogniser
 
+    def find(text: Text, data: bytes) -> Iterable[Match]:
+        matches = confirm(text.value, _compiled(source).spans(text.value, data))
+        if not actions and text.value is text.original:
+            return matches
+        return [
+            Match(*text.span(match.start, match.end), match.entity, action=actions.get(match.entity or ""))
+            for match in matches
+        ]
 
-_compiled = cache(Pattern)
-
-
-def trigger(recognisers: Sequence[Recogniser], actions: Mapping[str, RuleAction]) -> Trigger:
-    """The recognisers come in order of precedence. Each is compiled when a text first needs it."""
-    sources = [recogniser.pattern for recogniser in recognisers]
-    screen = cache(lambda: PatternSet(sources))
-
-    def find(text: Text, data: bytes) -> list[Match]:
-        value = text.value
-        matches: list[Match] = []
-        for hit in screen().hits(data):
-            pattern, confirm = recognisers[hit]
-            matches += confirm(value, _compiled(pattern).spans(value, data))
-        if len(matches) > 1:
-            matches = _outermost(matches)
-        for match in matches:
-            match.start, match.end = text.span(match.start, match.end)
-            match.action = actions.get(match.entity or "")
-        return matches
-
-    return Trigger("|".join(f"(?:{source})" for source in sources), find)
+    return Trigger(gate or source, find, exclusive=True)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from ..detectors import Match
 from .context import label_of
 from .finder import Recogniser, Spans, checked, is_alnum
+from .number import Kind, Number
 
 _OCTET = r"(?:25[0-5]|2[0-4]\d|[01]?\d?\d)"
 _V4 = re.compile(rf"(?!0+\.|255\.){_OCTET}(?:\.{_OCTET}){{3}}")
@@ -20,11 +21,10 @@ _HEADING = re.compile(r"(?m)(?:^|(?<=# ))\d(?:\.1?\d){3}\.? [A-Z가-힣](?![A-Z]
 _PORT = re.compile(r":\d|/\d\d?\b")
 
 
-def _is_v4(value: str, start: int, end: int) -> bool:
-    written = value[start:end]
+def _is_v4(number: Number) -> bool:
+    value, start, end, written, label = number.text, number.start, number.end, number.written, number.label
     if not _V4.fullmatch(written):
         return False
-    label = label_of(value, start, end)
     if label.kind == "ip" and label.names:
         return True
     if written.startswith(_WELL_KNOWN) or _PORT.match(value, end):
@@ -97,7 +97,7 @@ def _is_mac(value: str, start: int, end: int) -> bool:
     )
 
 
-IPV4 = checked("ip", r"\d+(?:\.\d+){3,}", _is_v4)
+IPV4 = Kind(r"9{1,3}(?:\.9{1,3}){3}", _is_v4)
 IPV6 = Recogniser(_V6_RUN, _confirm_v6)
 MAC = checked(
     "mac_address",

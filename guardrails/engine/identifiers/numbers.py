@@ -5,18 +5,22 @@ from collections.abc import Callable, Collection, Iterator
 from functools import lru_cache
 
 from ..detectors import Match
-from . import card, national, phone
+from . import card, national, network, phone
 from .context import Label, label_of
 from .finder import Recogniser, Spans
 from .number import Kind, Number
 
 #: In order of precedence: the narrow shapes first.
-KINDS: dict[str, Kind] = {**national.KINDS, "credit_card": card.KIND, "phone": phone.KIND}
+KINDS: dict[str, Kind] = {"ip": network.IPV4, **national.KINDS, "credit_card": card.KIND, "phone": phone.KIND}
 
-_RUN = r"\(?\+?\(?\d(?:[\s./()-]{0,3}\d){6,}"
+_STEP = r"(?:[\s./()-]{0,3}\d)"
+_DOTTED = r"\d\d?\d?(?:\.\d\d?\d?){3}"
+_RUN = rf"\(?\+?\(?(?:\d{_STEP}{{6,}}|{_DOTTED}{_STEP}*)"
+# Digits that follow one or two letters are a code, such as an IBAN. After three, the letters may be a label.
+_GATE = rf"(?:\b|_|\\[nrt]|[A-Za-z]{{3}}|(?i:cc|ph|ip|no))(?:\d{_STEP}{{6}}|{_DOTTED})"
 # A word is never cut, so that no piece of a UUID, a decimal or a longer code is taken for a value.
 # A list marker, as in "1.010-5550-0134", is a word of its own.
-_WORD = re.compile(r"\d\d?(?=\.\d{3}-\d{3})|\(?\+?\(?\d+(?:(?:[.-]|\)-?)\d+)*")
+_WORD = re.compile(rf"{_DOTTED}(?!\.?\d)|\d\d?(?=\.\d{{3}}-\d{{3}})|\(?\+?\(?\d+(?:(?:[.-]|\)-?)\d+)*")
 _MOST_WORDS = 7
 _LONGEST = 40
 _GLUED_BEFORE = re.compile(r"(?<=[A-Za-z0-9])(?<!\\[nrt])(?!\()|(?<=[A-Za-z0-9][-_])(?![(+])|(?<=\d:)\d\d\D")
@@ -95,4 +99,4 @@ def _column_label(text: str, start: int, data: bytes, above: Match) -> Label:
 
 def recognisers(entities: Collection[str], regions: tuple[str, ...]) -> Iterator[Recogniser]:
     if any(entity in KINDS for entity in entities):
-        yield Recogniser(_RUN, _Reader(entities, regions).confirm)
+        yield Recogniser(_RUN, _Reader(entities, regions).confirm, _GATE)

@@ -68,7 +68,7 @@ class PiiRule(Rule, kw_only=True, tag="pii"):
         actions = {str(entity): action for entity, action in self.entity_actions.items()}
         regions = tuple(dict.fromkeys(map(str.upper, self.regions)))
         recognisers = catalogue.for_entities(self.entities, regions)
-        detectors: list[Detector] = [finder.trigger(recognisers, actions)] if recognisers else []
+        detectors: list[Detector] = [finder.trigger(recogniser, actions) for recogniser in recognisers]
         if self.uses_model:
             detectors.append(self._names(actions, runtime))
         return detectors

@@ -31,7 +31,8 @@ class SecretsRule(Rule, kw_only=True, tag="secrets"):
     def detectors(self, runtime: Runtime) -> Sequence[Detector]:
         from ..identifiers import catalogue, finder
 
-        return [finder.trigger(catalogue.for_secrets(self.kinds or get_args(SecretKind)), {})]
+        recognisers = catalogue.for_secrets(self.kinds or get_args(SecretKind))
+        return [finder.trigger(recogniser, {}) for recogniser in recognisers]
 
     def tag(self, entity: str | None) -> str:
         return "[SECRET]"
