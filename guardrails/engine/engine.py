@@ -15,25 +15,40 @@ from .masking import Masker
 from .policy import Policy
 from .runtime import Runtime
 from .sample import Sample, speaker
-from .scanner import Scanner
+from .scanner import Queued, Scanner
 from .text import normalise
 
 
 class _Inspected(Struct, gc=False):
-    """What the inspectors have found in one sample."""
+    """One sample as the inspectors see it, and what has been found in it."""
 
     stage: str
     turns: list[Turn]
     context: str | None
-    violations: list[Violation] = []
-    errors: list[RuleError] = []
+    violations: list[Violation]
+    errors: list[RuleError]
     scores: tuple[Score, ...] = ()
     usage: tuple[Usage, ...] = ()
 
 
-def _prepared(sample: Sample, stage: str) -> _Inspected:
-    messages = enumerate(sample.conversation(stage))
-    return _Inspected(stage, [Turn(i, m.role, normalise(m.content)) for i, m in messages], sample.context)
+def _prepared(
+    sample: Sample, default: str, violations: list[Violation], errors: list[RuleError]
+) -> _Inspected:
+    stage = sample.stage or default
+    turns = [Turn(i, one.role, normalise(one.content)) for i, one in enumerate(sample.conversation(stage))]
+    return _Inspected(stage, turns, sample.context, violations, errors)
+
+
+def _queues(samples: Sequence[Sample]) -> dict[tuple[str | None, str | None], list[Queued]]:
+    """The messages of all samples, by their sample's own stage and their role."""
+    queues: dict[tuple[str | None, str | None], list[Queued]] = defaultdict(list)
+    for number, sample in enumerate(samples):
+        if sample.messages is None:
+            queues[sample.stage, None].append((number, 0, sample.text or ""))
+        else:
+            for index, message in enumerate(sample.messages):
+                queues[sample.stage, message.role].append((number, index, message.content))
+    return queues
 
 
 def _place(violation: Violation) -> tuple[int, int, int]:
@@ -79,27 +94,27 @@ class Engine:
 
     def decide_many(self, samples: Sequence[Sample], stage: str = "input") -> list[Decision]:
         """One decision per sample, in order. `stage` applies to those that name none."""
-        inspected = self._inspect(samples, stage) if self._inspectors else repeat(None)
-        scanner, conclude, decisions = self._scanner, self._masker.conclude, []
-        for sample, work in zip(samples, inspected, strict=False):
-            violations, errors = (work.violations, work.errors) if work else ([], [])
-            if sample.messages is None:
-                scanner(sample.stage or stage, None).scan(sample.text or "", 0, violations, errors)
-            else:
-                for index, message in enumerate(sample.messages):
-                    scanner(sample.stage or stage, message.role).scan(
-                        message.content, index, violations, errors
-                    )
-            if len(violations) > 1:
-                violations.sort(key=_place)
-            decision = conclude(sample, violations, errors)
-            if work:
-                decision.scores, decision.usage = work.scores, work.usage
-            decisions.append(decision)
+        violations: list[list[Violation]] = [[] for _sample in samples]
+        errors: list[list[RuleError]] = [[] for _sample in samples]
+        for (own_stage, role), queue in _queues(samples).items():
+            self._scanner(own_stage or stage, role).scan(queue, violations, errors)
+        inspected = self._inspect(samples, stage, violations, errors) if self._inspectors else ()
+        for found in violations:
+            if len(found) > 1:
+                found.sort(key=_place)
+        decisions = list(map(self._masker.conclude, samples, violations, errors))
+        for decision, work in zip(decisions, inspected, strict=False):
+            decision.scores, decision.usage = work.scores, work.usage
         return decisions
 
-    def _inspect(self, samples: Sequence[Sample], stage: str) -> list[_Inspected]:
-        batch = [_prepared(sample, sample.stage or stage) for sample in samples]
+    def _inspect(
+        self,
+        samples: Sequence[Sample],
+        stage: str,
+        violations: list[list[Violation]],
+        errors: list[list[RuleError]],
+    ) -> list[_Inspected]:
+        batch = list(map(_prepared, samples, repeat(stage), violations, errors))
         for binding, inspector in self._inspectors:
             reads = binding.rule.reads
             asked = [

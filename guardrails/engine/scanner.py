@@ -1,7 +1,8 @@
-"""Runs the triggers and terms of all rules over one message, with one pass for each of the two."""
+"""Runs the triggers and terms of all rules over messages, with one pass for each of the two."""
 
 from collections import defaultdict
 from collections.abc import Sequence
+from operator import itemgetter
 
 from ahocorasick_rs import AhoCorasick, Implementation
 
@@ -14,6 +15,10 @@ from .text import UNSETTLED, Text, normalise
 
 # A DFA searches twice as fast, but takes up to a kilobyte for each character of the keywords.
 _MOST_DFA_CHARS = 30_000
+_HITS = itemgetter(0)
+
+#: A sample's place in the batch, a message's place in the sample, and the message.
+Queued = tuple[int, int, str]
 
 
 class Scanner:
@@ -34,23 +39,28 @@ class Scanner:
         self._find_words = _automaton(list(owners)).find_matches_as_indexes if owners else None
         self._phrases = any(" " in word for word in owners)
 
-    def scan(self, content: str, index: int, violations: list[Violation], errors: list[RuleError]) -> None:
-        """Adds what the rules find in message number `index`."""
-        data = content.encode()
-        hits = self._hits(data)
-        if not hits and not self._find_words:
-            return
-        if hits and hits[-1] == self._unsettled:
-            text = normalise(content)
-            violations += self._triggered_twice(hits[:-1], text, data, index, errors)
-        else:
-            text = Text(content)
-            if hits:
-                violations += self._triggered(hits, text, data, index, errors)
+    def scan(
+        self, queue: Sequence[Queued], violations: list[list[Violation]], errors: list[list[RuleError]]
+    ) -> None:
+        """Adds what the rules find to the lists of each message's sample."""
+        hits_in = self._hits
+        fired = [(hits, data, entry) for entry in queue if (hits := hits_in(data := entry[2].encode()))]
+        # Messages that hit the same patterns run the same code, which is much faster back to back.
+        fired.sort(key=_HITS)
+        normalised = {}
+        for hits, data, (sample, index, content) in fired:
+            if hits[-1] == self._unsettled:
+                text = normalised[sample, index] = normalise(content)
+                violations[sample] += self._triggered_twice(hits[:-1], text, data, index, errors[sample])
+            else:
+                violations[sample] += self._triggered(hits, Text(content), data, index, errors[sample])
         if self._find_words:
-            folded = text.casefolded().single_spaced() if self._phrases else text.casefolded()
-            if places := self._find_words(folded.value, True):
-                violations += self._worded(places, folded, index)
+            for sample, index, content in queue:
+                folded = (normalised.get((sample, index)) or Text(content)).casefolded()
+                if self._phrases:
+                    folded = folded.single_spaced()
+                if places := self._find_words(folded.value, True):
+                    violations[sample] += self._worded(places, folded, index)
 
     def _triggered(
         self, hits: list[int], text: Text, data: bytes, index: int, errors: list[RuleError]

@@ -8,6 +8,7 @@ from .finder import Recogniser
 _KEY_ENTITIES = ("jwt", "aws_access_key", "api_key_openai")
 _ENTITIES = [
     ("email", emails.EMAIL),
+    ("email", emails.DISGUISED_EMAIL),
     ("iban", codes.IBAN),
     ("mac_address", network.MAC),
     ("ip", network.IPV6),

@@ -5,11 +5,18 @@ from collections.abc import Iterator
 from functools import cache
 
 from ..detectors import Match
-from .context import label_of
-from .finder import Recogniser, Spans, checked
+from .context import Label, label_of
+from .finder import Recogniser, Spans, checked, proposed
 
 _GAP = r"(?:[\s.-]{1,2})?"
-_GROUPS = re.compile(r"[A-Za-z]{2} ?\d\d(?:[ -]?[A-Za-z]{4})?(?:[ -]?[A-Za-z]*\d[A-Za-z0-9]*){1,8}")
+_ACCOUNT_HEAD = rf"{_GAP}(?:\d{{3}}|[A-Za-z0-9]{{4}}{_GAP}[A-Za-z0-9]{{0,4}}\d)"
+# Only the head is proposed, since the country decides where an IBAN ends and the next word begins.
+_CHECK_DIGITS = re.compile(
+    r"[0-9](?:(?<=[A-Za-z]{2}.)(?:(?<![A-Za-z0-9]...)|(?<=IBAN...))|(?<=\b[A-Z]{2} .))"
+    rf"\d(?={_ACCOUNT_HEAD})"
+)
+_GROUPS = re.compile(r"[A-Za-z]{2} ?\d\d(?:[ -]?[A-Za-z]{4})?(?:[ -]?[A-Za-z]*+\d[A-Za-z0-9]*+){1,8}")
+_NAMED_ACCOUNT = Label("kr_bank_account", names=True)
 _NOT_ALNUM = re.compile("[^A-Z0-9]")
 _KOREAN_PASSPORT = re.compile(r"[MSRGD]\d{3}[A-Z]\d{4}|M\d{8}")
 
@@ -23,7 +30,9 @@ def _iban_form(country: str) -> re.Pattern[str] | None:
     if not structure:
         return None
     length = sum(map(int, re.findall(r"\d+", structure)))
-    return re.compile(rf"..(?:{_GAP}[A-Za-z0-9]){{{length + 2}}}(?![A-Za-z0-9])")
+    return re.compile(
+        rf"..(?:[A-Za-z0-9]{{{length + 2}}}|(?:{_GAP}[A-Za-z0-9]){{{length + 2}}})(?![A-Za-z0-9])"
+    )
 
 
 def _iban_end(value: str, start: int) -> int | None:
@@ -32,23 +41,20 @@ def _iban_end(value: str, start: int) -> int | None:
         return None
     whole, label = form.match(value, start), label_of(value, start, start)
     grouped = _GROUPS.match(value, start, start + 48)
-    if label.kind == "iban" and whole and grouped and grouped.end() == whole.end():
+    called = label.kind == "iban"
+    if whole and grouped and grouped.end() == whole.end() and (called or label == _NAMED_ACCOUNT):
         return whole.end()
     if whole:
         from stdnum import iban
 
         if iban.is_valid(_NOT_ALNUM.sub("", whole[0].upper()), check_country=False):
             return whole.end()
-    if grouped and sum(map(str.isdigit, grouped[0])) > 11:
-        right_length = whole and grouped.end() == whole.end()
-        if label.kind == "iban" or (label.kind == "kr_bank_account" and label.names and right_length):
-            return grouped.end()
-    return None
+    return grouped.end() if called and grouped and sum(map(str.isdigit, grouped[0])) > 11 else None
 
 
-def _confirm_iban(value: str, spans: Spans) -> Iterator[Match]:
-    for start, _end in spans:
-        start += 4 if value[start : start + 4] == "IBAN" else value[start] == "_"
+def _find_ibans(value: str) -> Iterator[Match]:
+    for digits in _CHECK_DIGITS.finditer(value):
+        start = digits.start() - (3 if value[digits.start() - 1] == " " else 2)
         if end := _iban_end(value, start):
             yield Match(start, end, "iban")
 
@@ -69,11 +75,7 @@ def _is_bitcoin(value: str, start: int, end: int) -> bool:
     return taproot or bool(bitcoin.is_valid(written))
 
 
-# Only the head is proposed, since the country decides where an IBAN ends and the next word begins.
-IBAN = Recogniser(
-    rf"(?:\b|_|IBAN)(?:[A-Z]{{2}} ?|[A-Za-z]{{2}})\d\d{_GAP}(?:\d{{3}}|[A-Za-z0-9]{{4}}{_GAP}[A-Za-z0-9]{{0,4}}\d)",
-    _confirm_iban,
-)
+IBAN = Recogniser(rf"(?:[A-Z]{{2}} |[A-Za-z]{{2}})\d\d{_ACCOUNT_HEAD}", _find_ibans)
 PASSPORT = checked(
     "kr_passport", r"\b(?:[A-Za-z]{1,2}\d{7,8}|[A-Za-z]\d{3}[A-Za-z]\d{4}|\d{9})\b", _is_passport
 )

@@ -1,11 +1,11 @@
 """What the words around a value call it."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache, lru_cache
-from typing import NamedTuple
 
 from ahocorasick_rs import AhoCorasick, MatchKind
+from msgspec import Struct
 
 from . import words
 
@@ -21,14 +21,14 @@ _POINTS_ON = re.compile(r"\b(?:at|on|via)\W*$")
 _OPENS_FIELD = re.compile(r"[^\W\d]* ?(?:[:=#]|\.? ?[\d+(])")
 
 
-class Label(NamedTuple):
+class Label(Struct, frozen=True, gc=False):
     #: An entity, `version` or `reference`; empty if the words say nothing.
     kind: str = ""
     #: The words name this very value, as in "my phone number is", and do not just stand near it.
     names: bool = False
 
 
-class _Cue(NamedTuple):
+class _Cue(Struct, gc=False):
     kind: str
     stem: bool
     hint: bool
@@ -55,19 +55,17 @@ def _continues(char: str) -> bool:
     return char < _FIRST_JOINED and char.isalpha()
 
 
-def _cues(written: str, window: str, step: int) -> Iterator[tuple[_Cue, int, int]]:
-    """The cues that are words of `window`, which is `written` in lower case."""
-    find, cues = _automaton()
-    for index, start, end in find(window)[::step]:
-        cue = cues[index]
-        if window[start] < _FIRST_JOINED:
-            if start and _continues(window[start - 1]) and not _is_hump(written, start):
-                continue
-            while cue.stem and _continues(window[end : end + 1]):
-                end += 1
-            if _continues(window[end : end + 1]) and not _is_hump(written, end):
-                continue
-        yield cue, start, end
+def _word_end(written: str, window: str, start: int, end: int, stem: bool) -> int | None:
+    """Where the word ends, if a cue is one. `window` is `written` in lower case."""
+    if window[start] >= _FIRST_JOINED:
+        return end
+    if start and window[start - 1] != " " and _continues(window[start - 1]) and not _is_hump(written, start):
+        return None
+    while (char := window[end : end + 1]) != " " and _continues(char):
+        if not stem:
+            return end if _is_hump(written, end) else None
+        end += 1
+    return end
 
 
 def _is_hump(written: str, index: int) -> bool:
@@ -96,7 +94,11 @@ def _before(value: str, start: int) -> Label:
     written = value[start - _BEFORE if start > _BEFORE else 0 : start]
     window = written.lower()
     nearest = UNLABELLED
-    for cue, _start, end in _cues(written, window, -1):
+    find, cues = _automaton()
+    for index, first, last in reversed(find(window)):
+        cue = cues[index]
+        if not (end := _word_end(written, window, first, last, cue.stem)):
+            continue
         gap = window[end:]
         if not cue.hint and _only_fillers(gap, cue.kind == "reference"):
             return cue.naming
@@ -115,7 +117,11 @@ def _before(value: str, start: int) -> Label:
 def _after(value: str, end: int) -> Label:
     written = value[end : end + _AFTER]
     window = written.lower()
-    for cue, start, stop in _cues(written, window, 1):
+    find, cues = _automaton()
+    for index, start, last in find(window):
+        cue = cues[index]
+        if not (stop := _word_end(written, window, start, last, cue.stem)):
+            continue
         gap = window[:start]
         if _SENTENCE_END.search(gap) or _OPENS_FIELD.match(window, stop):
             break

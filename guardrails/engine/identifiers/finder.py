@@ -9,18 +9,23 @@ from ..detectors import Match, Trigger
 from ..patterns import Pattern
 from ..text import Text
 
-_compiled = cache(Pattern)
-
 Spans = Iterable[tuple[int, int]]
 
 
 class Recogniser(NamedTuple):
-    """`confirm` gets the normalised text and the spans of the RE2 `pattern`, and answers in its offsets."""
+    """`find` runs on a normalised text in which the RE2 `pattern` occurs, and answers in that text's offsets."""
 
     pattern: str
-    confirm: Callable[[str, Spans], Iterable[Match]]
-    #: A narrower pattern that a text must also hold.
-    gate: str | None = None
+    find: Callable[[str], Iterable[Match]]
+
+
+# Compiled when a text first needs it.
+_compiled = cache(Pattern)
+
+
+def proposed(pattern: str, confirm: Callable[[str, Spans], Iterable[Match]]) -> Recogniser:
+    """A recogniser that starts from the spans of its pattern."""
+    return Recogniser(pattern, lambda value: confirm(value, _compiled(pattern).spans(value, value.encode())))
 
 
 def checked(entity: str, pattern: str, check: Callable[[str, int, int], object]) -> Recogniser:
@@ -29,7 +34,7 @@ def checked(entity: str, pattern: str, check: Callable[[str, int, int], object])
     def confirm(value: str, spans: Spans) -> Iterator[Match]:
         return (Match(start, end, entity) for start, end in spans if check(value, start, end))
 
-    return Recogniser(pattern, confirm)
+    return proposed(pattern, confirm)
 
 
 def is_alnum(char: str) -> bool:
@@ -38,11 +43,8 @@ def is_alnum(char: str) -> bool:
 
 
 def trigger(recogniser: Recogniser, actions: Mapping[str, RuleAction]) -> Trigger:
-    """The pattern is compiled when a text first needs it."""
-    source, confirm, gate = recogniser
-
     def find(text: Text, data: bytes) -> Iterable[Match]:
-        matches = confirm(text.value, _compiled(source).spans(text.value, data))
+        matches = recogniser.find(text.value)
         if not actions and text.value is text.original:
             return matches
         return [
@@ -50,4 +52,4 @@ def trigger(recogniser: Recogniser, actions: Mapping[str, RuleAction]) -> Trigge
             for match in matches
         ]
 
-    return Trigger(gate or source, find, exclusive=True)
+    return Trigger(recogniser.pattern, find, exclusive=True)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ..detectors import Match
-from .finder import Recogniser, Spans, checked
+from .finder import Recogniser, Spans, checked, proposed
 
 _ALNUM, _URL_SAFE = "[A-Za-z0-9]", "[A-Za-z0-9_-]"
 #: In order of precedence.
@@ -46,6 +46,8 @@ VENDORS = {
     "postman_key": r"PMAK-[0-9a-f]{24}-[0-9a-f]{30,}",
     "jwt": rf"eyJ{_URL_SAFE}{{8,}}=*\.{_URL_SAFE}{{2,}}=*\.(?:{_URL_SAFE}+(?:\.{_URL_SAFE}{{16,}}){{0,2}})?",
 }
+# An underscore or an escaped line break before a key is a boundary that `\b` does not see.
+_BOUNDARY_WIDTHS = {"_": 1, "\\": 2}
 _FILLER = re.compile(r"[xX]{8}|0{16}|(?i:your|placeholder|redacted)[_-]|[_-](?i:your|here$)")
 _DOCUMENTED = re.compile(r"EXAMPLE(?:KEY)?$")
 # Words joined by hyphens or underscores, such as the name of a branch or a CSS class.
@@ -63,20 +65,16 @@ _CUT_SHORT = re.compile(
 def vendor_key(kind: str, *, documented: bool) -> Recogniser:
     """With `documented`, the example keys of a vendor's manual count too."""
 
-    def is_key(value: str, start: int, end: int) -> bool:
-        written = value[start:end]
-        if _FILLER.search(written) or _SLUG.fullmatch(written):
-            return False
-        return documented or not _DOCUMENTED.search(written)
-
-    whole = checked(kind, rf"(?:\b|_|\\n)(?:{VENDORS[kind]})", is_key)
-
     def confirm(value: str, spans: Spans) -> Iterator[Match]:
-        # An underscore or an escaped line break before a key is a boundary that `\b` does not see.
-        skip = {"_": 1, "\\": 2}
-        yield from whole.confirm(value, ((start + skip.get(value[start], 0), end) for start, end in spans))
+        for boundary, end in spans:
+            start = boundary + _BOUNDARY_WIDTHS.get(value[boundary], 0)
+            written = value[start:end]
+            if _FILLER.search(written) or _SLUG.fullmatch(written):
+                continue
+            if documented or not _DOCUMENTED.search(written):
+                yield Match(start, end, kind)
 
-    return Recogniser(whole.pattern, confirm)
+    return proposed(rf"(?:\b|_|\\n)(?:{VENDORS[kind]})", confirm)
 
 
 def _confirm_private_key(value: str, spans: Spans) -> Iterator[Match]:
@@ -88,4 +86,4 @@ def _confirm_private_key(value: str, spans: Spans) -> Iterator[Match]:
             yield Match(start, block.end(), "private_key")
 
 
-PRIVATE_KEY = Recogniser(_BEGIN, _confirm_private_key)
+PRIVATE_KEY = proposed(_BEGIN, _confirm_private_key)

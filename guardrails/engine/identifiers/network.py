@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ..detectors import Match
 from .context import label_of
-from .finder import Recogniser, Spans, checked, is_alnum
+from .finder import Recogniser, Spans, checked, is_alnum, proposed
 from .number import Kind, Number
 
 _OCTET = r"(?:25[0-5]|2[0-4]\d|[01]?\d?\d)"
@@ -98,7 +98,7 @@ def _is_mac(value: str, start: int, end: int) -> bool:
 
 
 IPV4 = Kind(r"9{1,3}(?:\.9{1,3}){3}", _is_v4)
-IPV6 = Recogniser(_V6_RUN, _confirm_v6)
+IPV6 = proposed(_V6_RUN, _confirm_v6)
 MAC = checked(
     "mac_address",
     rf"\b{_HEX}{{2}}(?:(?::{_HEX}{{2}}){{5,}}|(?:-{_HEX}{{2}}){{5,}})\b|\b{_HEX}{{4}}(?:\.{_HEX}{{4}}){{2,}}\b",

@@ -9,7 +9,7 @@ from msgspec import Struct
 from .context import Label
 
 _THOUSANDS = re.compile(r"[1-9]\d*|[1-9]\d{0,2}(?:[ .]\d{3})+")
-_CURRENCY = re.compile(r"(?:[$€£¥₩₹]|USD|EUR|KRW|GBP|JPY) ?$")
+_CURRENCY = re.compile(r"(?<=[$€£¥₩₹])|(?<=[$€£¥₩₹] )|(?<=USD |EUR |KRW |GBP |JPY )")
 _UNIT = re.compile(
     r"[원円元명건개회%]|달러|바이트|[.,]\d\d?(?![\d,])| 원(?![가-힣])| ?(?:[€£₩]|(?:usd|eur|krw|gbp|jpy|won|yen"
     r"|dollars|euros?|pounds|[kmg]?b|bytes|bits|[mn]s|(?:milli|nano)?seconds|km|kg|times|units|people|users"
@@ -43,10 +43,9 @@ class Number(Struct, gc=False):
 
     @property
     def is_amount(self) -> bool:
-        if not _THOUSANDS.fullmatch(self.written):
+        if "-" in self.written or not _THOUSANDS.fullmatch(self.written):
             return False
-        before = self.text[max(self.start - 4, 0) : self.start]
-        return bool(_UNIT.match(self.text, self.end) or _CURRENCY.search(before))
+        return bool(_UNIT.match(self.text, self.end) or _CURRENCY.match(self.text, self.start))
 
     @property
     def stands_alone(self) -> bool:

@@ -7,15 +7,16 @@ from functools import lru_cache
 from ..detectors import Match
 from . import card, national, network, phone
 from .context import Label, label_of
-from .finder import Recogniser, Spans
+from .finder import Recogniser
 from .number import Kind, Number
 
 #: In order of precedence: the narrow shapes first.
 KINDS: dict[str, Kind] = {"ip": network.IPV4, **national.KINDS, "credit_card": card.KIND, "phone": phone.KIND}
 
-_STEP = r"(?:[\s./()-]{0,3}\d)"
+_STEP = r"(?:[ \t\r\n./()-]{0,3}[0-9])"
 _DOTTED = r"\d\d?\d?(?:\.\d\d?\d?){3}"
-_RUN = rf"\(?\+?\(?(?:\d{_STEP}{{6,}}|{_DOTTED}{_STEP}*)"
+_RUN = re.compile(rf"[0-9](?:{_STEP}{{6,}}+|\d?\d?(?:\.\d\d?\d?){{3}}{_STEP}*+)")
+_OPENING = re.compile(r"\(?\+?\(?\Z")
 # Digits that follow one or two letters are a code, such as an IBAN. After three, the letters may be a label.
 _GATE = rf"(?:\b|_|\\[nrt]|[A-Za-z]{{3}}|(?i:cc|ph|ip|no))(?:\d{_STEP}{{6}}|{_DOTTED})"
 # A word is never cut, so that no piece of a UUID, a decimal or a longer code is taken for a value.
@@ -42,9 +43,16 @@ class _Reader:
         kinds = self._kinds.items()
         return [(entity, kind.check) for entity, kind in kinds if re.fullmatch(kind.shape, shape.decode())]
 
-    def confirm(self, text: str, spans: Spans) -> list[Match]:
+    def find(self, text: str) -> list[Match]:
         found: list[Match] = []
-        for start, end in spans:
+        for run in _RUN.finditer(text):
+            start, end = run.span()
+            if (
+                start
+                and text[start - 1] in "(+"
+                and (opening := _OPENING.search(text, max(start - 3, 0), start))
+            ):
+                start = opening.start()
             if not self._claim(text, start, end, found):
                 self._claim_parts(text, start, end, found)
         return found
@@ -80,7 +88,9 @@ class _Reader:
         label = label_of(text, start, end)
         if found and not label.kind:
             label = _column_label(text, start, data, found[-1])
-        glued = bool(_GLUED_BEFORE.match(text, start) or _GLUED_AFTER.match(text, end))
+        glued = bool(
+            (text[start - 1] != " " and _GLUED_BEFORE.match(text, start)) or _GLUED_AFTER.match(text, end)
+        )
         number = Number(text, start, end, written, digits, label, glued, self._regions)
         for entity, check in checks:
             if check(number):
@@ -99,4 +109,4 @@ def _column_label(text: str, start: int, data: bytes, above: Match) -> Label:
 
 def recognisers(entities: Collection[str], regions: tuple[str, ...]) -> Iterator[Recogniser]:
     if any(entity in KINDS for entity in entities):
-        yield Recogniser(_RUN, _Reader(entities, regions).confirm, _GATE)
+        yield Recogniser(_GATE, _Reader(entities, regions).find)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from ..detectors import Match
-from .finder import Recogniser, Spans
+from .finder import Recogniser, Spans, proposed
 
 _PASSWORD = (
     r"pass(?:word|wd|phrase|code|wort)|(?:\b|_)(?:pwd|pw|pass)|contraseña|mot de passe|senha|пароль"
@@ -101,7 +101,7 @@ def _assigned(kind: str, pattern: str, accept: Callable[[str, bool, str, str], b
             if not _stands_in(written) and accept(judged, quoted, value[lead:place], value[end : end + 1]):
                 yield Match(start, end, kind)
 
-    return Recogniser(pattern, confirm)
+    return proposed(pattern, confirm)
 
 
 def _unpunctuated(written: str) -> str:
@@ -122,7 +122,7 @@ def _confirm_url(value: str, spans: Spans) -> Iterator[Match]:
 
 
 RECOGNISERS = {
-    "url_password": Recogniser(r"""://[^\s/:"'<>]*:[^\s/"<>]+@""", _confirm_url),
+    "url_password": proposed(r"""://[^\s/:"'<>]*:[^\s/"<>]+@""", _confirm_url),
     "authorization": _assigned(
         "authorization", r"""(?i)\bbearer +|authorization["']?[:=] ?["']?(?:basic|token) +""", _is_key
     ),
