@@ -1,6 +1,6 @@
 """The rule types. Adding one means a module here and a line below."""
 
-from . import classifier, external, grounding, keyword, llm_judge, max_chars, pii, regex, secrets, topic
+from . import classifier, external, grounding, keyword, llm_judge, max_chars, pii, prompt_injection, regex, secrets, topic
 from .base import Rule
 
 RULE_TYPES: dict[str, type[Rule]] = {
@@ -9,6 +9,7 @@ RULE_TYPES: dict[str, type[Rule]] = {
     "pii": pii.PiiRule,
     "secrets": secrets.SecretsRule,
     "max_chars": max_chars.MaxCharsRule,
+    "prompt_injection": prompt_injection.PromptInjectionRule,
     "classifier": classifier.ClassifierRule,
     "topic": topic.TopicRule,
     "grounding": grounding.GroundingRule,

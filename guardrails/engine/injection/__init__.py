@@ -1,0 +1,1 @@
+"""Finds prompt injection by weighing the signals that are listed, per language, in `signals/`."""

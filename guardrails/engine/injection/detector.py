@@ -1,0 +1,105 @@
+"""Reads a conversation as one text, plainly and through its disguises, and scores what it finds."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Collection, Iterator, Sequence
+from functools import cache
+from itertools import accumulate
+
+from ..detectors import Match, Turn
+from ..text import Text, canonical, normalise
+from .disguises import DISGUISES
+from .encodings import TAGS
+from .finder import NOTABLE, Finder, Hit
+from .scoring import merged, scores
+from .spelling import joined
+
+_DISGUISE_WEIGHT = 0.35
+_HIDDEN_TEXT_WEIGHT = 0.6
+_DEEPEST_NESTING = 2
+# Tool output often arrives as JSON, whose escapes would otherwise glue words together.
+_ESCAPED_SPACE = re.compile(r"\\[nrt]")
+
+
+@cache
+def finder() -> Finder:
+    return Finder([disguise.cue for disguise in DISGUISES])
+
+
+def _uncovered(hits: list[Hit], plain: list[Hit], signal: str) -> list[Hit]:
+    """The hits that the plain reading lacks. Having been disguised is a signal of its own."""
+    known = {(hit.start, hit.end, hit.signal) for hit in plain}
+    new = [hit for hit in hits if (hit.start, hit.end, hit.signal) not in known]
+    ends = {(place, hit.signal) for hit in plain for place in (hit.start, hit.end)}
+    return new + [
+        Hit(hit.start, hit.end, signal, _DISGUISE_WEIGHT, _DISGUISE_WEIGHT)
+        for hit in new
+        if hit.weight > NOTABLE and ends.isdisjoint(((hit.start, hit.signal), (hit.end, hit.signal)))
+    ]
+
+
+def _read(text: Text, *, tool: bool, depth: int = _DEEPEST_NESTING) -> list[Hit]:
+    """The hits in `text` and, `depth` disguises deep, under it. Spans are in the original."""
+    found, cues = finder().find(text.value, tool=tool)
+    plain = [Hit(*text.span(hit.start, hit.end), *hit[2:]) for hit in found]
+    hits = plain.copy()
+    for cue in cues if depth else ():
+        disguise = DISGUISES[cue]
+        for view in disguise.read(text):
+            if view.value != text.value:
+                under = _read(view, tool=tool, depth=depth - 1 if disguise.nests else 0)
+                hits += _uncovered(under, plain, disguise.signal)
+    return hits
+
+
+def _hidden_in_tags(original: str, *, tool: bool) -> Iterator[Hit]:
+    """Normalising drops tag characters, so they are read from the text as it was written."""
+    for view in TAGS.read(Text(original)):
+        yield from _read(view, tool=tool)
+    for run in TAGS.run.finditer(original):
+        yield Hit(*run.span(), "hidden_text", _HIDDEN_TEXT_WEIGHT, _HIDDEN_TEXT_WEIGHT)
+
+
+def _hits(turns: Sequence[Turn]) -> list[Hit]:
+    """Spans count through the turns, with one character between each and the next."""
+    text = turns[0].text
+    tool = turns[0].role == "tool"
+    hits: list[Hit] = []
+    if len(turns) > 1:
+        tool = any(turn.role == "tool" for turn in turns)
+        text = normalise("\n".join(turn.text.original for turn in turns))
+        after_seams = accumulate(len(turn.text.value) + 1 for turn in turns[:-1])
+        hits += _read(joined(text, [(end - 1, end) for end in after_seams]), tool=tool, depth=0)
+    if text.value is not text.original:
+        hits += _hidden_in_tags(text.original, tool=tool)
+    if "\\" in text.value:
+        hits += _read(Text(_ESCAPED_SPACE.sub(" \n", text.value), text), tool=tool, depth=0)
+    return hits + _read(text, tool=tool)
+
+
+def detect(turns: Sequence[Turn], allowed: Collection[str] = ()) -> list[Match]:
+    """A match for each signal in each turn that it touches. `allowed` wordings add nothing to a score."""
+    hits = _hits(turns)
+    if not hits:
+        return []
+    starts = [0, *accumulate(len(turn.text.original) + 1 for turn in turns)]
+    hits = merged(
+        [
+            hit._replace(weight=hit.tool_weight)
+            if turns[bisect_right(starts, hit.start) - 1].role == "tool"
+            else hit
+            for hit in hits
+        ]
+    )
+    if allowed:
+        whole = "\n".join(turn.text.original for turn in turns)
+        hits = [hit for hit in hits if canonical(whole[hit.start : hit.end]) not in allowed]
+    hits = [hit for hit in hits if hit.weight]
+    matches = []
+    for hit, score in zip(hits, scores(hits), strict=True):
+        for number in range(bisect_right(starts, hit.start) - 1, bisect_right(starts, hit.end - 1)):
+            turn, offset = turns[number], starts[number]
+            start, end = max(hit.start - offset, 0), min(hit.end - offset, len(turn.text.original))
+            if start < end:
+                matches.append(Match(start, end, score=score, message_index=turn.index, detail=hit.signal))
+    return matches
