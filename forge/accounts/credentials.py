@@ -1,0 +1,85 @@
+"""Issues and redeems API tokens and one-time sign-in links."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+from typing import NamedTuple
+
+from django.contrib.auth.models import User
+from django.contrib.sessions.backends.db import SessionStore
+from django.core.exceptions import ValidationError
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from guardrails.engine.errors import InputError
+
+from .models import ApiToken, SignInLink
+
+LINK_LIFETIME = timedelta(days=1)
+
+
+class Secret(NamedTuple):
+    """`value` is shown once. `hint` lets a person tell two apart."""
+
+    value: str
+    digest: str
+    hint: str
+
+
+def digest_of(value: str) -> str:
+    # The secrets are 256 random bits, so a slow hash would add nothing.
+    return hashlib.sha256(value.encode(errors="replace")).hexdigest()
+
+
+def new_secret(prefix: str = "") -> Secret:
+    value = prefix + secrets.token_urlsafe(32)
+    return Secret(value, digest_of(value), value[: len(prefix) + 4])
+
+
+def ensure_user(username: str) -> User:
+    """The account with this name, created without a password if there is none."""
+    username = User.normalize_username(username)
+    try:
+        User._meta.get_field("username").clean(username, None)
+    except ValidationError as error:
+        raise InputError(_("A user name is up to 150 letters, digits and @ . + - _ characters.")) from error
+    return User.objects.filter(username=username).first() or User.objects.create_user(username)
+
+
+def issue_token(*, user: User, name: str) -> str:
+    secret = new_secret("forge_")
+    ApiToken.objects.create(user=user, name=name, digest=secret.digest, hint=secret.hint)
+    return secret.value
+
+
+def token_owner(value: str) -> User | None:
+    tokens = ApiToken.objects.filter(digest=digest_of(value), user__is_active=True)
+    token = tokens.select_related("user").first()
+    if token is None:
+        return None
+    now = timezone.now()
+    if token.last_used is None or now - token.last_used > timedelta(hours=1):
+        ApiToken.objects.filter(pk=token.pk).update(last_used=now)
+    return token.user
+
+
+def issue_link(*, user: User) -> str:
+    """The path of a link that signs `user` in once."""
+    secret = new_secret()
+    SignInLink.objects.create(user=user, digest=secret.digest, expires=timezone.now() + LINK_LIFETIME)
+    return reverse("sign-in-link", args=[secret.value])
+
+
+def redeem_link(value: str) -> User | None:
+    links = SignInLink.objects.filter(
+        digest=digest_of(value), expires__gt=timezone.now(), user__is_active=True
+    )
+    link = links.select_related("user").first()
+    # Of two requests that race, only one deletes the row.
+    return link.user if link and SignInLink.objects.filter(pk=link.pk).delete()[0] else None
+
+
+def discard_expired() -> None:
+    SignInLink.objects.filter(expires__lt=timezone.now()).delete()
+    SessionStore.clear_expired()

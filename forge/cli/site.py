@@ -1,0 +1,82 @@
+"""Commands that need the database: `user`, `token` and `manage`."""
+
+import fcntl
+import os
+
+import click
+
+from guardrails.engine.errors import InputError
+from guardrails.engine.home import data_dir
+
+_ADDRESS_FILE = "address"
+
+
+def start_django() -> None:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "forge.settings")
+    import django
+
+    try:
+        django.setup()
+    except ValueError as error:
+        raise InputError(f"A setting in the environment is not valid: {error}") from error
+
+
+def open_database() -> None:
+    """Starts Django and brings the database up to date."""
+    start_django()
+    from django.core.management import call_command
+    from django.db import OperationalError, connection
+
+    try:
+        with (data_dir() / "migrate.lock").open("w") as lock, connection.cursor() as cursor:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if connection.vendor == "postgresql":
+                # Held until the connection closes, against servers and workers on other machines.
+                cursor.execute("SELECT pg_advisory_lock(hashtext('forge migrate'))")
+            call_command("migrate", verbosity=0, skip_checks=True)
+    except OperationalError as error:
+        raise InputError(f"The database cannot be opened: {str(error).splitlines()[0]}") from error
+    finally:
+        connection.close()
+
+
+def remember_address(address: str) -> None:
+    (data_dir() / _ADDRESS_FILE).write_text(address)
+
+
+def site_address() -> str:
+    """FORGE_URL, or else where the server last listened."""
+    from django.conf import settings
+
+    file = data_dir() / _ADDRESS_FILE
+    return settings.FORGE_URL or (file.read_text() if file.exists() else "http://127.0.0.1:8000")
+
+
+@click.command()
+@click.argument("name")
+def user(name: str) -> None:
+    """Create the account if needed, and print a one-time sign-in link."""
+    open_database()
+    from forge.accounts.credentials import ensure_user, issue_link
+
+    click.echo(site_address() + issue_link(user=ensure_user(name)))
+
+
+@click.command()
+@click.argument("name")
+def token(name: str) -> None:
+    """Create the account if needed, and print a new API token."""
+    open_database()
+    from forge.accounts.credentials import ensure_user, issue_token
+
+    click.echo(issue_token(user=ensure_user(name), name="forge token"))
+
+
+@click.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)
+@click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
+def manage(arguments: tuple[str, ...]) -> None:
+    """Run one of Django's commands."""
+    start_django()
+    from django.core.management import execute_from_command_line
+
+    execute_from_command_line(["forge manage", *arguments])

@@ -1,0 +1,99 @@
+"""Adds, claims and finishes jobs. Every transition is a conditional write, timed by the database's clock."""
+
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
+from django.db.models.functions import Now
+
+from . import bell
+from .models import Job, Worker
+
+LEASE = timedelta(seconds=20)
+ANSWER_LIFETIME = timedelta(minutes=10)
+
+
+class LeaseLost(Exception):
+    """The job was withdrawn or taken over, so its work must not be written."""
+
+
+class Lease:
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.payload: dict[str, Any] = job.payload
+        self._row = Job.objects.filter(pk=job.pk, token=job.token)
+
+    def renew(self) -> bool:
+        return bool(self._row.update(taken_until=Now() + LEASE))
+
+    def release(self, *, pause: timedelta = timedelta(0), blameless: bool = False) -> None:
+        self._row.update(token="", taken_until=Now() + pause, attempts=F("attempts") - int(blameless))
+
+    @contextmanager
+    def finishing(self) -> Iterator[None]:
+        """The one transaction in which a job writes its work. It happens at most once per job."""
+        with transaction.atomic():
+            if not self._row.delete()[0]:
+                raise LeaseLost
+            yield
+
+    def answer(self, answer: dict[str, Any]) -> None:
+        """Finishes a job that was started with `ask`."""
+        self._row.update(answer=answer, payload={}, token="")
+
+
+def add(jobs: Iterable[Job]) -> list[Job]:
+    added = Job.objects.bulk_create(jobs, batch_size=1000)
+    transaction.on_commit(lambda: wake(added[0].pk) if added else None, robust=True)
+    return added
+
+
+def wake(job_id: int) -> None:
+    bell.ring(job_id, living_workers)
+
+
+def withdraw(subject: str) -> None:
+    Job.objects.filter(subject=subject).delete()
+
+
+def ask(kind: str, subject: str, payload: dict[str, Any]) -> Job:
+    """Starts a job whose answer a page polls for with `collect`. Nothing of it stays afterwards."""
+    return add([Job(kind=kind, subject=subject, payload=payload, expires=Now() + ANSWER_LIFETIME)])[0]
+
+
+def collect(job: Job) -> dict[str, Any] | None:
+    """The job's answer, once; `{"error": …}` if it was given up. None while it is not ready."""
+    answer: dict[str, Any] | None = job.answer
+    if answer is not None:
+        job.delete()
+    return answer
+
+
+def waiting() -> QuerySet[Job]:
+    free = Q(taken_until__isnull=True) | Q(taken_until__lte=Now())
+    return Job.objects.filter(free, answer__isnull=True).order_by("turn", "id")
+
+
+def claim() -> Lease | None:
+    while job := waiting().first():
+        job.token, job.attempts = uuid.uuid4().hex, job.attempts + 1
+        if (
+            waiting()
+            .filter(pk=job.pk)
+            .update(token=job.token, attempts=job.attempts, taken_until=Now() + LEASE)
+        ):
+            return Lease(job)
+    return None
+
+
+def living_workers() -> int:
+    return Worker.objects.filter(seen__gt=Now() - LEASE).count()
+
+
+def discard_stale() -> None:
+    Job.objects.filter(expires__lt=Now()).delete()
+    Worker.objects.filter(seen__lt=Now() - timedelta(hours=1)).delete()

@@ -1,0 +1,27 @@
+"""Every route of the site."""
+
+from django.contrib.auth.decorators import login_not_required
+from django.urls import include, path
+from django.views.generic import RedirectView
+from django.views.i18n import set_language
+
+from forge import health
+from forge.api import api
+
+urlpatterns = [
+    path("", RedirectView.as_view(pattern_name="guardian-list"), name="home"),
+    path("console/", RedirectView.as_view(pattern_name="guardian-list"), name="console"),
+    path("healthz", health.ready, name="healthz"),
+    path("healthz/all", health.parts, name="healthz-all"),
+    path("language", login_not_required(set_language), name="set-language"),
+    path("accounts/", include("forge.accounts.urls")),
+    path("console/", include("forge.projects.urls")),
+    path("console/", include("guardrails.urls")),
+    path("console/", include("experiments.urls")),
+    path("api/", api.urls),
+]
+
+handler400 = "forge.web.errors.bad_request"
+handler403 = "forge.web.errors.forbidden"
+handler404 = "forge.web.errors.not_found"
+handler500 = "forge.web.errors.server_error"

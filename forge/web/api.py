@@ -1,0 +1,60 @@
+"""What every API route shares: how a body is read, and how a list is paged."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, Generic, TypeVar
+
+import msgspec
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.utils.translation import gettext as _
+from ninja import Field, Schema
+from ninja.parser import Parser
+from pydantic import BaseModel, ConfigDict, StringConstraints
+
+from guardrails.engine.documents import check_plain
+from guardrails.engine.errors import InputError
+
+T = TypeVar("T")
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
+Note = Annotated[str, StringConstraints(max_length=2000)]
+Ratio = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
+
+
+def json_body(request: HttpRequest) -> dict[str, Any]:
+    """The body as a JSON object that both databases can store."""
+    try:
+        body = msgspec.json.decode(request.body)
+    except RecursionError as error:
+        raise InputError(_("The document is nested past the limit of 64 levels.")) from error
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise InputError(_("The body is not JSON in UTF-8, or it holds a lone surrogate.")) from error
+    if not isinstance(body, dict):
+        raise InputError(_("The body must be a JSON object."))
+    check_plain(body)
+    return body
+
+
+class StrictParser(Parser):
+    def parse_body(self, request: HttpRequest) -> dict[str, Any]:
+        return json_body(request)
+
+
+class Body(BaseModel):
+    """A request body. A misspelt field is refused, since ignoring it could turn a gate off."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class Window(Schema):
+    limit: int = Field(100, ge=1, le=1000)
+    offset: int = Field(0, ge=0, le=10**9)
+
+
+class Listing(BaseModel, Generic[T]):
+    items: list[T]
+    count: int
+
+
+def listing(rows: "QuerySet[Any, T]", window: Window, show: Callable[[T], Any]) -> dict[str, Any]:
+    chosen = rows[window.offset : window.offset + window.limit]
+    return {"items": [show(row) for row in chosen], "count": rows.count()}

@@ -1,0 +1,78 @@
+"""What holds for every request: limits, refusals, security headers and signing in."""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import urlencode, urlsplit
+
+from django.conf import settings
+from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.db import OperationalError
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import resolve_url
+from django.utils.cache import patch_vary_headers
+from django.utils.translation import gettext as _
+from django_htmx.http import HttpResponseClientRedirect
+
+from guardrails.engine.errors import InputError
+
+from .errors import Conflict, refusal
+from .http import is_api, is_htmx
+
+logger = logging.getLogger(__name__)
+
+CSP = (
+    "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
+    "form-action 'self'; frame-ancestors 'none'"
+)
+# A corpus of 1 GiB, and the form around it.
+_LARGEST_UPLOAD = 2**30 + 2**20
+
+
+class ConsoleMiddleware:
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponseBase:
+        response = self._refuse_early(request) or self.get_response(request)
+        if response.status_code == 405:
+            allowed = response["Allow"]
+            response = refusal(request, 405, _("This address takes %(methods)s.") % {"methods": allowed})
+            response["Allow"] = allowed
+        response.setdefault("Content-Security-Policy", CSP)
+        # Pages hold samples, which must not outlive a sign-in in the browser's cache.
+        response.setdefault("Cache-Control", "no-store")
+        if not is_api(request):
+            patch_vary_headers(response, ["HX-Request"])
+        return response
+
+    def _refuse_early(self, request: HttpRequest) -> HttpResponse | None:
+        if "\0" in request.path_info or "%00" in request.META.get("QUERY_STRING", ""):
+            return refusal(request, 400, _("An address or a search cannot hold a NUL character."))
+        length = request.META.get("CONTENT_LENGTH") or ""
+        if length.isdecimal() and int(length) > _LARGEST_UPLOAD:
+            return refusal(request, 413, _("The upload is past the limit of 1 GiB."))
+        return None
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, InputError):
+            return refusal(request, 409 if isinstance(error, Conflict) else 400, str(error))
+        if isinstance(error, OperationalError):
+            logger.error("The database did not answer.", exc_info=error)
+            return refusal(request, 503, _("The database is unavailable, busy or full. Nothing was changed."))
+        return None
+
+
+class SignInRequiredMiddleware(LoginRequiredMiddleware):
+    """The API has its own authentication, and a fragment must not be swapped for the sign-in page."""
+
+    def process_view(
+        self, request: HttpRequest, view_func: Callable[..., Any], view_args: Any, view_kwargs: Any
+    ) -> HttpResponseBase | None:
+        if is_api(request):
+            return None
+        response = super().process_view(request, view_func, view_args, view_kwargs)
+        if response is None or not is_htmx(request):
+            return response
+        page = urlsplit(request.headers.get("HX-Current-URL", "/"))._replace(scheme="", netloc="").geturl()
+        return HttpResponseClientRedirect(f"{resolve_url(settings.LOGIN_URL)}?{urlencode({'next': page})}")
