@@ -1,0 +1,78 @@
+"""Adds up a run's slices into its report, when the last is written or the run was stopped."""
+
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+from django.db.models.functions import Now
+
+from experiments.harness.report import Floors, build_report
+from experiments.harness.scoring import Tally
+from experiments.models import Experiment, Status
+from forge.jobs import queue
+from guardrails.engine.errors import InputError
+from guardrails.services import selection
+
+_HEADLINE = ("accuracy", "precision", "recall", "f1", "verdict")
+_SKIPPED_ROWS_KEPT = 1000
+
+
+def _resolved_backends(experiment: Experiment) -> list[Any]:
+    """A model's revision may be known only now that it has been loaded."""
+    if experiment.backends:
+        with suppress(InputError):
+            config = selection.model_config(experiment.model_config)
+            return list(
+                msgspec.to_builtins(selection.backends(selection.parsed(experiment.policies), config))
+            )
+    return list(experiment.backends)
+
+
+def _totals(experiment: Experiment) -> dict[str, Any]:
+    tally = Tally()
+    skipped, skipped_rows = experiment.version.skipped, list(experiment.version.skipped_rows)
+    for stored, rows in (
+        experiment.slices.order_by("start").values_list("tally", "skipped_rows").iterator(100)
+    ):
+        tally.merge(Tally.from_bytes(bytes(stored)))
+        skipped += len(rows)
+        skipped_rows += rows[: _SKIPPED_ROWS_KEPT - len(skipped_rows)]
+    report = build_report(
+        tally,
+        skipped=skipped,
+        floors=msgspec.convert(experiment.floors, Floors),
+        actions=experiment.actions or None,
+        complete=experiment.is_active,
+    )
+    totals: dict[str, Any] = {
+        "report": report,
+        "summary": {name: report[name] for name in _HEADLINE} | {"gate_passed": report["gate"]["passed"]},
+        "skipped_rows": skipped_rows,
+        "tally": tally.to_bytes(),
+        "backends": _resolved_backends(experiment),
+    }
+    if experiment.is_active:
+        totals |= {
+            "status": Status.COMPLETE,
+            "finished": Now(),
+            "total": report["total"],
+            "done": report["total"],
+        }
+    return totals
+
+
+def run(lease: queue.Lease) -> None:
+    # Cancelling and resuming withdraw this job, so the run is still as it was read if the lease holds.
+    unreported = Experiment.objects.filter(pk=lease.payload["run"], summary__isnull=True)
+    experiment = unreported.select_related("version").first()
+    totals = _totals(experiment) if experiment else {}
+    with lease.finishing():
+        if totals:
+            unreported.update(**totals)
+
+
+def give_up(lease: queue.Lease, reason: str) -> None:
+    with lease.finishing():
+        Experiment.objects.filter(pk=lease.payload["run"]).active().update(
+            status=Status.ERROR, error=reason, finished=Now()
+        )

@@ -1,0 +1,114 @@
+"""Labelled items in versions that never change. An item's row is shared by every version that holds it."""
+
+from django.contrib.auth.models import User
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+
+from forge.projects.models import Project
+from guardrails.models import Guardian
+
+
+class Dataset(models.Model):
+    class Kind(models.TextChoices):
+        GUARDIAN = "guardian"
+        SAVED = "saved"
+        BUILTIN = "builtin"
+        #: Given with one run, and kept for it.
+        INLINE = "inline"
+
+    kind = models.CharField(max_length=10, choices=Kind)
+    project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="datasets")
+    guardian = models.ForeignKey(Guardian, models.CASCADE, null=True, related_name="datasets")
+    name = models.TextField()
+    description = models.TextField(blank=True)
+    goal = models.FloatField(null=True)
+    #: The classes that accuracy is given for; empty for those that occur.
+    actions = models.JSONField(default=list)
+    #: Whether pinning needs a passing experiment on this dataset.
+    required = models.BooleanField(default=False)
+    #: Deleted, but kept for the runs that refer to it.
+    hidden = models.BooleanField(default=False)
+    #: The newest finished version's number; 0 while the first is being imported.
+    latest = models.IntegerField(default=0)
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["guardian", "name"], condition=Q(kind="guardian"), name="one_dataset_per_name"
+            ),
+            models.UniqueConstraint(
+                fields=["project", "name"],
+                condition=Q(kind="saved", hidden=False),
+                name="one_corpus_per_name",
+            ),
+            models.UniqueConstraint(
+                fields=["name"], condition=Q(kind="builtin"), name="one_builtin_per_name"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("dataset", args=[self.pk])
+
+
+class DatasetVersion(models.Model):
+    """A version past its dataset's `latest` is still being written, and nothing may read it."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="versions")
+    number = models.IntegerField()
+    total = models.IntegerField(default=0)
+    #: One past the highest position. Removed items leave gaps.
+    end = models.IntegerField(default=0)
+    chars = models.BigIntegerField(default=0)
+    #: How many items expect each action.
+    labels = models.JSONField(default=dict)
+    #: What the import left out or assumed: counts, and the first skipped rows with their reasons.
+    skipped = models.IntegerField(default=0)
+    skipped_rows = models.JSONField(default=list)
+    unlabelled = models.IntegerField(default=0)
+    note = models.TextField(blank=True)
+    #: For a built-in corpus, tells whether the installed one is still this one.
+    fingerprint = models.TextField(blank=True)
+    author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    #: The last write, which tells an import that goes on from one that died.
+    written = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "number"], name="one_dataset_version")]
+
+    def __str__(self) -> str:
+        return f"{self.dataset.name} v{self.number}"
+
+    def items(self) -> "models.QuerySet[DatasetItem]":
+        present = Q(removed__isnull=True) | Q(removed__gt=self.number)
+        rows = DatasetItem.objects.filter(present, dataset_id=self.dataset_id, added__lte=self.number)
+        return rows.order_by("position")
+
+
+class DatasetItem(models.Model):
+    """Belongs to the versions from `added` up to, but not including, `removed`."""
+
+    dataset = models.ForeignKey(
+        Dataset, models.CASCADE, related_name="+", db_index=False, db_constraint=False
+    )
+    #: An edited item keeps its place.
+    position = models.IntegerField()
+    added = models.IntegerField()
+    removed = models.IntegerField(null=True)
+    #: The item's `id` in its corpus.
+    key = models.TextField()
+    expected = models.CharField(max_length=5)
+    category = models.TextField(null=True)  # noqa: DJ001
+    stage = models.TextField(null=True)  # noqa: DJ001
+    #: JSON of the rarely used fields.
+    extra = models.TextField(null=True)  # noqa: DJ001
+    #: JSON of a conversation, for an item without `text`.
+    messages = models.TextField(null=True)  # noqa: DJ001
+    text = models.TextField(null=True)  # noqa: DJ001
+
+    class Meta:
+        indexes = [models.Index(fields=["dataset", "position"], name="item_order")]

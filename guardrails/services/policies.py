@@ -1,0 +1,63 @@
+"""Creates policies, saves their drafts and publishes versions."""
+
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import F, RestrictedError
+from django.utils.translation import gettext as _
+
+from forge.projects.activity import record
+from forge.projects.models import Kind, Project, Verb
+from forge.web.errors import Conflict, unique
+from guardrails.engine.policy import parse_policy
+from guardrails.models import Policy, PolicyVersion
+
+
+def create_policy(
+    *, actor: User, project: Project, name: str, rules: list[Any], description: str = ""
+) -> PolicyVersion:
+    """Creates the policy and publishes `rules` as version 1."""
+    with unique(_("This project already has a policy with that name.")):
+        policy = Policy.objects.create(project=project, name=name, description=description)
+        return publish(actor=actor, policy=policy, rules=rules)
+
+
+def save_draft(*, policy: Policy, rules: list[Any], revision: int) -> None:
+    """`revision` is the one that the edit started from."""
+    parse_policy({"rules": rules})
+    current = Policy.objects.filter(pk=policy.pk, draft_revision=revision)
+    if not current.update(draft=rules, draft_revision=revision + 1):
+        raise Conflict(_("Someone else has saved this draft since you opened it."))
+    policy.draft, policy.draft_revision = rules, revision + 1
+
+
+def publish(
+    *, actor: User, policy: Policy, rules: list[Any], note: str = "", verb: Verb = Verb.PUBLISHED
+) -> PolicyVersion:
+    """The draft follows the new version, unless it holds work that was never published."""
+    parse_policy({"rules": rules})
+    with transaction.atomic():
+        # The update locks the row, so two people who publish at once get two numbers.
+        Policy.objects.filter(pk=policy.pk).update(latest=F("latest") + 1)
+        policy.refresh_from_db()
+        previous = policy.versions.filter(number=policy.latest - 1).first()
+        if policy.draft != rules and (previous is None or policy.draft == previous.rules):
+            policy.draft, policy.draft_revision = rules, policy.draft_revision + 1
+            policy.save(update_fields=["draft", "draft_revision"])
+        record(policy.project_id, actor, verb, Kind.POLICY, policy.name, f"v{policy.latest}")
+        return policy.versions.create(number=policy.latest, rules=rules, note=note, author=actor)
+
+
+def restore(*, actor: User, version: PolicyVersion) -> PolicyVersion:
+    note = _("Restores version %(number)s.") % {"number": version.number}
+    return publish(actor=actor, policy=version.policy, rules=version.rules, note=note, verb=Verb.RESTORED)
+
+
+@transaction.atomic
+def delete_policy(*, actor: User, policy: Policy) -> None:
+    try:
+        policy.delete()
+    except RestrictedError as error:
+        raise Conflict(_("A Guardian uses this policy. Unpin it first.")) from error
+    record(policy.project_id, actor, Verb.DELETED, Kind.POLICY, policy.name)
