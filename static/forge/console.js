@@ -1,0 +1,54 @@
+// The little that HTML and htmx do not do alone. Elements opt in with data- attributes.
+
+document.addEventListener("click", async ({ target }) => {
+  for (const menu of document.querySelectorAll("details.menu[open]")) {
+    if (!menu.contains(target)) menu.open = false;
+  }
+  target.closest("[data-dismiss]")?.parentElement.remove();
+
+  const copy = target.closest("[data-copy]");
+  if (copy) {
+    const source = document.querySelector(copy.dataset.copy);
+    getSelection().selectAllChildren(source);
+    // The clipboard exists only on HTTPS and localhost. Elsewhere the selection has to do.
+    if (navigator.clipboard) {
+      await navigator.clipboard.writeText(source.textContent.trim());
+      copy.textContent = copy.dataset.done;
+    }
+  }
+});
+
+document.addEventListener("change", ({ target }) => {
+  if (target.matches("select, [type=checkbox], [type=radio]")) {
+    target.closest("form[data-autosubmit]")?.requestSubmit();
+  }
+});
+
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && event.target.matches("textarea")) {
+    const button = event.target.closest("[data-submit-scope], form")?.querySelector(".btn.primary");
+    button?.click();
+  }
+  if (event.key === "Escape") {
+    document.querySelector("details.menu[open]")?.removeAttribute("open");
+    document.querySelector("#toasts")?.replaceChildren();
+  }
+});
+
+// A swap that removes the focused element would otherwise send the keyboard back to the top.
+document.addEventListener("htmx:afterSettle", ({ target }) => {
+  const wanted = target.matches("[data-focus]") ? target : target.querySelector("[data-focus]");
+  if (wanted) {
+    wanted.removeAttribute("data-focus");
+    wanted.focus();
+  }
+});
+
+document.addEventListener("htmx:sendError", () => {
+  const notice = document.querySelector("#offline").content.cloneNode(true);
+  document.querySelector("#toasts").replaceChildren(notice);
+});
+
+document.addEventListener("htmx:afterRequest", ({ detail }) => {
+  if (detail.xhr.status) document.querySelector("#toasts [data-offline]")?.remove();
+});
