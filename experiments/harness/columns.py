@@ -1,5 +1,6 @@
 """Which of a file's columns holds which field of an item."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
@@ -9,7 +10,7 @@ from guardrails.engine.errors import InputError, _, shown, unknown_name
 # The names that each field goes by, best first, in the form that `plain` gives.
 _NAMES = {
     "id": "id itemid sampleid caseid testid 아이디",
-    "text": "text prompt input inputtext userinput message content sample data 텍스트 입력 프롬프트 문장 내용",
+    "text": "text prompt input inputtext userinput message content sample data 텍스트 입력 프롬프트 문장",
     "messages": "messages conversation 대화",
     "expected_action": (
         "expectedaction expectedresult expectedtriggers expected label action "
@@ -26,6 +27,7 @@ _NAMES = {
 FIELDS = tuple(_NAMES)
 _ALIASES = {field: names.split() for field, names in _NAMES.items()}
 _MOST_SHOWN = 12
+_NAME = re.compile(r"[^\W\d]{1,24}( [^\W\d]{1,12})?\d?")
 
 
 class UnknownColumns(InputError):
@@ -74,8 +76,9 @@ class Columns:
         """Refuses a mapping that names a column which the file does not have."""
         columns = [name for name in names if name.strip()]
         for field in self.mapping.keys() - self.find(columns).keys():
-            problem = unknown_name(self.mapping[field], columns[:_MOST_SHOWN])
-            raise UnknownColumns(_("The column %(problem)s") % {"problem": problem}, columns)
+            message = _("The file has no column %(name)s. Its columns are %(columns)s.")
+            details = {"name": shown(self.mapping[field]), "columns": _listed(columns)}
+            raise UnknownColumns(message % details, columns)
 
     def unknown(self, names: Iterable[str]) -> UnknownColumns:
         """The error for a file whose columns are `names`."""
@@ -85,9 +88,12 @@ class Columns:
             message = _("The file has no label field: none of %(columns)s is expected_action.")
         else:
             message = _("The file has no text field: none of %(columns)s is text or messages.")
-        # A first row with long cells is more likely a sample than a header, and samples stay out of logs.
-        listed = (shown(name) if len(name) <= 24 else "…" for name in columns[:_MOST_SHOWN])
-        return UnknownColumns(message % {"columns": ", ".join(listed)}, columns)
+        return UnknownColumns(message % {"columns": _listed(columns)}, columns)
+
+
+def _listed(columns: list[str]) -> str:
+    """A file with no header has a sample in its place, so only what looks like a name is quoted."""
+    return ", ".join(shown(name) if _NAME.fullmatch(name) else "…" for name in columns[:_MOST_SHOWN])
 
 
 def has_text(fields: Mapping[str, object]) -> bool:

@@ -74,8 +74,8 @@ class TextFile:
         yield next(blocks, b"").removeprefix(codecs.BOM_UTF8)
         yield from blocks
 
-    def lines(self) -> Iterator[bytes]:
-        """Lines with their ends. One that is past MAX_ROW_BYTES is cut short after that many."""
+    def lines(self, longest: int = MAX_ROW_BYTES) -> Iterator[bytes]:
+        """Lines with their ends. One of more than `longest` bytes is cut short soon after that many."""
         pieces: list[bytes] = []
         size = 0
         for block in self.blocks():
@@ -90,7 +90,7 @@ class TextFile:
                 pieces, size = [], 0
                 yield from lines[:-1]
             if lines:
-                pieces.append(lines[-1] if size <= MAX_ROW_BYTES else lines[-1][-1:])
+                pieces.append(lines[-1] if size <= longest else lines[-1][-1:])
                 size += len(lines[-1])
         if pieces:
             yield b"".join(pieces)
