@@ -17,7 +17,7 @@ _GAP = r"(?:[\s./-]{1,2}| - )"
 _PRINTED = (
     rf"\d{{4}}(?:(?:{_GAP}\d{{4}}){{2}}{_GAP}(?:\d{{1,4}}|\d{{4}}{_GAP}\d{{3}})|{_GAP}\d{{6}}{_GAP}\d{{4,5}})"
 )
-_USUAL = re.compile(rf"\d+|{_PRINTED}")
+_USUAL = re.compile(_PRINTED)
 _NEXT_GROUP = re.compile(r" (\d{4})(?!\d)")
 _TIMESTAMP = re.compile(r"1[5-9]\d{11}|20[0-3]\d(?:0\d|1[0-2])[0-3]\d[0-2]\d[0-5]\d(?:[0-5]\d)?")
 
@@ -39,7 +39,8 @@ def _hides_valid(number: Number) -> bool:
 
 
 def _check(number: Number) -> bool:
-    digits, usual = number.digits, _USUAL.fullmatch(number.written)
+    digits = number.digits
+    usual = number.written == digits or _USUAL.fullmatch(number.written)
     if number.cued("credit_card"):
         if not usual:
             return not number.partial and _is_valid(digits) or _is_short_maestro(number)

@@ -7,13 +7,14 @@ from functools import cache
 from ..detectors import Match
 from .context import Label, label_of
 from .finder import Recogniser, Spans, checked, proposed
+from .number import shape_of
 
 _GAP = r"(?:[\s.-]{1,2})?"
 _ACCOUNT_HEAD = rf"{_GAP}(?:\d{{3}}|[A-Za-z0-9]{{4}}{_GAP}[A-Za-z0-9]{{0,4}}\d)"
 # Only the head is proposed, since the country decides where an IBAN ends and the next word begins.
 _CHECK_DIGITS = re.compile(
-    r"[0-9](?:(?<=[A-Za-z]{2}.)(?:(?<![A-Za-z0-9]...)|(?<=IBAN...))|(?<=\b[A-Z]{2} .))"
-    rf"\d(?={_ACCOUNT_HEAD})"
+    rb"99(?:(?<=[A-Za-z]{2}..)(?:(?<![A-Za-z0-9]....)|(?<=IBAN....))|(?<=\b[A-Z]{2} ..))(?=%b)"
+    % _ACCOUNT_HEAD.encode()
 )
 _GROUPS = re.compile(r"[A-Za-z]{2} ?\d\d(?:[ -]?[A-Za-z]{4})?(?:[ -]?[A-Za-z]*+\d[A-Za-z0-9]*+){1,8}")
 _NAMED_ACCOUNT = Label("kr_bank_account", names=True)
@@ -53,7 +54,7 @@ def _iban_end(value: str, start: int) -> int | None:
 
 
 def _find_ibans(value: str) -> Iterator[Match]:
-    for digits in _CHECK_DIGITS.finditer(value):
+    for digits in _CHECK_DIGITS.finditer(shape_of(value)):
         start = digits.start() - (3 if value[digits.start() - 1] == " " else 2)
         if end := _iban_end(value, start):
             yield Match(start, end, "iban")

@@ -18,6 +18,12 @@ _UNIT = re.compile(
 )
 _SPACED_BEFORE = re.compile(r"(?<=\d )")
 _SPACED_AFTER = re.compile(r" \d")
+_NINES = bytes.maketrans(b"012345678", b"999999999")
+
+
+def shape_of(text: str) -> bytes:
+    """A byte for each character, and 9 for each digit: `re` finds a literal far faster than a class."""
+    return text.encode("ascii", "replace").translate(_NINES)
 
 
 class Number(Struct, gc=False):

@@ -8,14 +8,14 @@ from ..detectors import Match
 from . import card, national, network, phone
 from .context import Label, label_of
 from .finder import Recogniser
-from .number import Kind, Number
+from .number import Kind, Number, shape_of
 
 #: In order of precedence: the narrow shapes first.
 KINDS: dict[str, Kind] = {"ip": network.IPV4, **national.KINDS, "credit_card": card.KIND, "phone": phone.KIND}
 
 _STEP = r"(?:[ \t\r\n./()-]{0,3}[0-9])"
 _DOTTED = r"\d\d?\d?(?:\.\d\d?\d?){3}"
-_RUN = re.compile(rf"[0-9](?:{_STEP}{{6,}}+|\d?\d?(?:\.\d\d?\d?){{3}}{_STEP}*+)")
+_RUN = re.compile(rf"9(?:{_STEP}{{6,}}+|9?9?(?:\.99?9?){{3}}{_STEP}*+)".encode())
 _OPENING = re.compile(r"\(?\+?\(?\Z")
 # Digits that follow one or two letters are a code, such as an IBAN. After three, the letters may be a label.
 _GATE = rf"(?:\b|_|\\[nrt]|[A-Za-z]{{3}}|(?i:cc|ph|ip|no))(?:\d{_STEP}{{6}}|{_DOTTED})"
@@ -26,7 +26,7 @@ _MOST_WORDS = 7
 _LONGEST = 40
 _GLUED_BEFORE = re.compile(r"(?<=[A-Za-z0-9])(?<!\\[nrt])(?!\()|(?<=[A-Za-z0-9][-_])(?![(+])|(?<=\d:)\d\d\D")
 _GLUED_AFTER = re.compile(r"(?!(?:x|ext\.?)\d)[A-Za-z]|[-_][A-Za-z]|_\d|:\d\d")
-_NINES = bytes.maketrans(b"012345678", b"999999999")
+_YEARS = re.compile(r"(?:1[7-9]|20)\d\d ?- ?(?:1[89]|20)\d\d")
 _SEPARATORS = b" \t\n\r\f./()+-"
 _COLUMN_REACH = 200
 
@@ -45,8 +45,10 @@ class _Reader:
 
     def find(self, text: str) -> list[Match]:
         found: list[Match] = []
-        for run in _RUN.finditer(text):
+        for run in _RUN.finditer(shape_of(text)):
             start, end = run.span()
+            if end - start < 12 and _YEARS.fullmatch(text, start, end):
+                continue
             if (
                 start
                 and text[start - 1] in "(+"
@@ -77,17 +79,16 @@ class _Reader:
         written = text[start:end]
         if written[0] == "(" and ")" not in written:
             start, written = start + 1, written[1:]
-        data = written.encode()
-        checks = self._checks(data.translate(_NINES))
+        checks = self._checks(shape_of(written))
         if not checks:
             return False
-        digits = data.translate(None, _SEPARATORS).decode()
+        digits = written.encode().translate(None, _SEPARATORS).decode()
         # Zeros alone, or nines alone, show a format.
         if not digits.strip("0") or not digits.strip("9"):
             return False
         label = label_of(text, start, end)
         if found and not label.kind:
-            label = _column_label(text, start, data, found[-1])
+            label = _column_label(text, start, written, found[-1])
         glued = bool(
             (text[start - 1] != " " and _GLUED_BEFORE.match(text, start)) or _GLUED_AFTER.match(text, end)
         )
@@ -99,11 +100,11 @@ class _Reader:
         return False
 
 
-def _column_label(text: str, start: int, data: bytes, above: Match) -> Label:
+def _column_label(text: str, start: int, written: str, above: Match) -> Label:
     """In a table, the header's word reaches only the first rows. Later rows follow the row above."""
     if start - above.end > _COLUMN_REACH or text.count("\n", above.end, start) != 1:
         return Label()
-    alike = text[above.start : above.end].encode().translate(_NINES) == data.translate(_NINES)
+    alike = shape_of(text[above.start : above.end]) == shape_of(written)
     return Label(above.entity or "") if alike else Label()
 
 

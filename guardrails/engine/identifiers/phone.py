@@ -60,6 +60,8 @@ def _international(number: Number, written: str) -> bool:
 
 
 def _in_region(number: Number, region: str, cued: bool) -> bool:
+    if region in _USUAL and len(number.digits) < 9 and not cued:
+        return False
     national = _plan_says(number.written, region)[1]
     if not national:
         return False
@@ -72,8 +74,6 @@ def _in_region(number: Number, region: str, cued: bool) -> bool:
         beside = number.text[max(number.start - 40, 0) : number.end + 40]
         return written[-3:] == groups or (len(written) == 1 and "@" in beside)
     if "".join(groups) != number.digits:
-        return False
-    if region == "KR" and number.digits[0] != "0":
         return False
     return written == groups or (len(number.digits) > 7 and not number.partial)
 
