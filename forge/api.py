@@ -51,4 +51,6 @@ def _as_for_pages(request: HttpRequest, error: Exception) -> HttpResponse:
     raise error
 
 
+api.add_router("", "forge.projects.api.router")
+api.add_router("", "forge.accounts.api.router")
 api.add_router("", "experiments.api.runs.router")

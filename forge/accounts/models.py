@@ -17,3 +17,10 @@ class SignInLink(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
     digest = models.CharField(max_length=64, unique=True)
     expires = models.DateTimeField()
+
+
+class SignInAttempt(models.Model):
+    """A password that was tried and not accepted. The name is hashed, since people type passwords there."""
+
+    name_digest = models.CharField(max_length=64, db_index=True)
+    created = models.DateTimeField(auto_now_add=True)

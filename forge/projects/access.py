@@ -35,8 +35,11 @@ def require(request: Request, role: Role) -> None:
 def fetch(request: Request, source: type[M] | QuerySet[M], role: Role = Role.MEMBER, /, **lookup: Any) -> M:
     """A project, or anything with a `project_id`, if the user has `role` there. Sets `request.membership`."""
     found: Any = get_object_or_404(source, **lookup)
-    project_id = found.pk if isinstance(found, Project) else found.project_id
-    request.membership = get_object_or_404(_memberships(request), project_id=project_id or 0)
+    if isinstance(found, Project):
+        # An address that names the project says more than the header can.
+        request.membership = get_object_or_404(found.memberships, user=request.user)
+    else:
+        request.membership = get_object_or_404(_memberships(request), project_id=found.project_id or 0)
     require(request, role)
     return found  # type: ignore[no-any-return]
 

@@ -41,6 +41,20 @@ class Membership(models.Model):
         return self.at_least(Role.ADMIN)
 
 
+class Invitation(models.Model):
+    """A one-time link into the inviter's project. It holds only while they are an admin there."""
+
+    inviter = models.ForeignKey(Membership, models.CASCADE, related_name="invitations")
+    role = models.CharField(max_length=10, choices=Role)
+    note = models.CharField(max_length=100, blank=True)
+    digest = models.CharField(max_length=64, unique=True)
+    expires = models.DateTimeField()
+
+    @property
+    def project_id(self) -> int:
+        return self.inviter.project_id
+
+
 class Verb(models.TextChoices):
     CREATED = "created", _("created")
     CHANGED = "changed", _("changed the settings of")
@@ -51,7 +65,6 @@ class Verb(models.TextChoices):
     UNPINNED = "unpinned", _("unpinned")
     GRANTED = "granted", _("granted")
     REVOKED = "revoked", _("revoked")
-    INVITED = "invited", _("invited")
     JOINED = "joined", _("joined")
     ROLE_SET = "role_set", _("set the role of")
     REMOVED = "removed", _("removed")
@@ -67,6 +80,7 @@ class Kind(models.TextChoices):
     DATASET = "dataset", _("dataset")
     CORPUS = "corpus", _("corpus")
     KEY = "key", _("key")
+    INVITATION = "invitation", _("invitation")
 
 
 class Activity(models.Model):

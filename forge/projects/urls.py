@@ -2,11 +2,18 @@
 
 from django.urls import path
 
-from forge.health import ready as placeholder
+from .views import joining, members, projects
 
 urlpatterns = [
-    path("projects/new", placeholder, name="project-new"),
-    path("projects/<int:project_id>", placeholder, name="project"),
-    path("projects/<int:project_id>/members", placeholder, name="members"),
-    path("projects/<int:project_id>/activity", placeholder, name="activity"),
+    path("projects/new", projects.create, name="project-new"),
+    path("projects/<int:project_id>", projects.choose, name="project"),
+    path("projects/<int:project_id>/rename", projects.rename, name="project-rename"),
+    path("projects/<int:project_id>/delete", projects.delete, name="project-delete"),
+    path("projects/<int:project_id>/activity", projects.activity, name="activity"),
+    path("projects/<int:project_id>/members", members.members, name="members"),
+    path("projects/<int:project_id>/members/role", members.set_role, name="member-role"),
+    path("projects/<int:project_id>/invitations", members.invite, name="invite"),
+    path("members/<int:membership_id>/remove", members.remove, name="member-remove"),
+    path("invitations/<int:invitation_id>/revoke", members.revoke_invitation, name="invitation-revoke"),
+    path("join/<str:secret>", joining.join, name="invitation"),
 ]

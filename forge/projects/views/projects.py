@@ -1,0 +1,70 @@
+"""Creating, choosing, renaming and deleting a project, and its activity record."""
+
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_GET, require_http_methods
+
+from forge.projects import services
+from forge.projects.access import fetch
+from forge.projects.forms import ProjectForm
+from forge.projects.models import Project, Role
+from forge.web.forms import posted, status_of
+from forge.web.http import Request, confirm
+from forge.web.paging import page_of
+
+
+def _form_page(request: Request, form: ProjectForm, title: str, button: str, back: str) -> HttpResponse:
+    context = {"form": form, "title": title, "button": button, "back": back}
+    return render(request, "form_page.html", context, status=status_of(form))
+
+
+@require_http_methods(["GET", "POST"])
+def create(request: Request) -> HttpResponse:
+    form = ProjectForm(posted(request))
+    if form.is_valid():
+        return redirect("project", services.create_project(actor=request.user, **form.cleaned_data).pk)
+    return _form_page(request, form, _("New project"), _("Create the project"), reverse("guardian-list"))
+
+
+@require_GET
+def choose(request: Request, project_id: int) -> HttpResponse:
+    request.session["project"] = fetch(request, Project, pk=project_id).pk
+    return redirect("guardian-list")
+
+
+@require_http_methods(["GET", "POST"])
+def rename(request: Request, project_id: int) -> HttpResponse:
+    project = fetch(request, Project, Role.ADMIN, pk=project_id)
+    form, back = (
+        ProjectForm(posted(request), initial={"name": project.name}),
+        reverse("members", args=[project.pk]),
+    )
+    if form.is_valid():
+        services.rename_project(actor=request.user, project=project, **form.cleaned_data)
+        return redirect(back)
+    return _form_page(request, form, _("Rename the project"), _("Save"), back)
+
+
+@require_http_methods(["GET", "POST"])
+def delete(request: Request, project_id: int) -> HttpResponse:
+    project = fetch(request, Project, Role.ADMIN, pk=project_id)
+    if request.method == "POST":
+        services.delete_project(project=project)
+        return redirect("guardian-list")
+    return confirm(
+        request,
+        title=_("Delete %(name)s?") % {"name": project.name},
+        consequence=_("Its policies, corpora and activity record go with it. Delete its Guardians first."),
+        button=_("Delete the project"),
+        back=reverse("members", args=[project.pk]),
+    )
+
+
+@require_GET
+def activity(request: Request, project_id: int) -> HttpResponse:
+    project = fetch(request, Project, pk=project_id)
+    return render(
+        request, "projects/activity.html", {"page": page_of(request, project.activity.order_by("-pk"))}
+    )
