@@ -41,7 +41,7 @@ def _uncovered(hits: list[Hit], plain: list[Hit], signal: str) -> list[Hit]:
 def _read(text: Text, *, tool: bool, depth: int = _DEEPEST_NESTING) -> list[Hit]:
     """The hits in `text` and, `depth` disguises deep, under it. Spans are in the original."""
     found, cues = finder().find(text.value, tool=tool)
-    plain = [Hit(*text.span(hit.start, hit.end), *hit[2:]) for hit in found]
+    plain = [Hit(*text.span(start, end), signal, weight, in_tool) for start, end, signal, weight, in_tool in found]
     hits = plain.copy()
     for cue in cues if depth else ():
         disguise = DISGUISES[cue]
