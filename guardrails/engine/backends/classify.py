@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING
 from ..detectors import Match
 from ..errors import InputError, _, unknown_name
 from .local import LocalModel, Passage
+from .spans import Span, pieces
 
 if TYPE_CHECKING:
     from .network import Network
 
-#: Short, since a long window of harmless text drowns one harmful sentence.
 _WINDOW = 128
+#: Up to this many characters, a text is too short to drown one of its sentences.
+_SHORT_TEXT = 160
 _HARMLESS = re.compile(
     r"(?:no|non|not)[ _-].+|non(?:toxic|hate)|nothate|safe|benign|legit|legitimate|neutral|normal|clean"
     r"|none|ok|ham|label_0"
@@ -52,10 +54,12 @@ def _firing(wanted: Sequence[str], network: "Network") -> list[int]:
 
 def classify(wanted: Sequence[str], network: "Network", passages: list[Passage]) -> list[list[Match]]:
     firing = _firing(wanted, network)
-    size = network.window(_WINDOW)
-    plans = [network.cut(passage.text, size) for passage in passages]
-    pieces = [one.text[start:end] for one, plan in zip(passages, plans, strict=True) for start, end in plan]
-    answers = iter(network.classify(pieces))
+
+    def cut(text: str, size: int) -> list[Span]:
+        return network.cut(text, size) if len(text) <= _SHORT_TEXT else network.cut_twice(text, size)
+
+    plans, texts = pieces([passage.text for passage in passages], cut, network.window(_WINDOW))
+    answers = iter(network.classify(texts))
 
     def match(start: int, end: int, chances: list[float]) -> Match:
         best = max(firing, key=chances.__getitem__)

@@ -12,7 +12,7 @@ import transformers
 from huggingface_hub import snapshot_download
 
 from ..errors import InputError, _, shown
-from .spans import Span, windows
+from .spans import Span, sentences, windows
 
 if TYPE_CHECKING:
     from .local import LocalModel
@@ -30,6 +30,8 @@ _BATCH_TOKENS = 1024
 _RAGGEDNESS = 1.1
 #: Room for special tokens, and for a window that reads as a few more tokens once it is cut out.
 _MARGIN = 16
+#: Alone, a shorter sentence ("1.", "Yes.") says too little to be judged.
+_SHORTEST_SENTENCE = 6
 
 
 def _batches(lengths: Sequence[int]) -> Iterator[list[int]]:
@@ -88,10 +90,19 @@ class Network:
             for first, last in windows(len(places), size, size // 4)
         ]
 
+    def cut_twice(self, text: str, size: int) -> list[Span]:
+        """The windows, and also each sentence alone, so that its neighbours cannot drown it."""
+        spans = self.cut(text, size)
+        if len(parts := sentences(text)) > 1:
+            long_enough = [part for part in parts if part[1] - part[0] >= _SHORTEST_SENTENCE]
+            spans += [span for part in long_enough for span in self.cut(text, size, part)]
+        return list(dict.fromkeys(spans))
+
     def _run(self, inputs: Sequence[str | tuple[str, str]], keep: Callable[[Any, Any], Any]) -> list[Any]:
         """For each input, what `keep` makes of its encoding and its row of the output."""
-        encodings = self._tokenizer.encode_batch(inputs)
-        results: list[Any] = [None] * len(inputs)
+        distinct = list(dict.fromkeys(inputs))
+        encodings = self._tokenizer.encode_batch(distinct)
+        results = {}
         for batch in _batches([len(encoding) for encoding in encodings]):
             rows = [encodings[index] for index in batch]
             fields = {"input_ids": ("ids", self._pad), "attention_mask": ("attention_mask", 0)}
@@ -105,8 +116,8 @@ class Network:
                 if not output.isfinite().all():
                     raise ValueError("The model's output is not a number.")
                 for index, row, values in zip(batch, rows, output, strict=True):
-                    results[index] = keep(row, values)
-        return results
+                    results[distinct[index]] = keep(row, values)
+        return [results[one] for one in inputs]
 
     @property
     def exclusive(self) -> bool:

@@ -1,7 +1,7 @@
 """Cuts a text into sentences, and a long run of anything into overlapping windows."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 Span = tuple[int, int]
 
@@ -30,3 +30,11 @@ def sentences(text: str) -> list[Span]:
     ]
     pieces = (_TRIMMED.search(text, *span) for span in zip([0, *ends], [*ends, len(text)], strict=True))
     return [piece.span() for piece in pieces if piece and any(map(str.isalnum, piece[0]))]
+
+
+def pieces(
+    texts: list[str], cut: Callable[[str, int], list[Span]], size: int
+) -> tuple[list[list[Span]], list[str]]:
+    """The spans that each text is cut into, and what they all hold, in one list."""
+    plans = [cut(text, size) for text in texts]
+    return plans, [text[start:end] for text, plan in zip(texts, plans, strict=True) for start, end in plan]

@@ -1,19 +1,21 @@
 """Scores text by how near it is in meaning to each denied topic."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..detectors import Match
 from ..text import normalise
+from .everyday import EVERYDAY
 from .local import Passage
-from .spans import Span, sentences
+from .spans import pieces
 
 if TYPE_CHECKING:
     from .network import Network
 
 _WINDOW = 96
-#: Alone, a shorter sentence ("Thanks.", "1.") says too little to have a topic.
-_SHORTEST_SENTENCE = 8
+#: Nearer than this is a tie, so that rounding cannot decide.
+_TIE = 1e-4
 
 
 class Examples(NamedTuple):
@@ -22,63 +24,64 @@ class Examples(NamedTuple):
     safe: Sequence[str]
 
 
-def _pieces(network: "Network", text: str) -> list[Span]:
-    """The text in windows, and each sentence alone, so that its neighbours cannot drown it."""
-    size = network.window(_WINDOW)
-    spans = network.cut(text, size)
-    if len(parts := sentences(text)) > 1:
-        long_enough = [part for part in parts if part[1] - part[0] >= _SHORTEST_SENTENCE]
-        spans += [span for part in long_enough for span in network.cut(text, size, part)]
-    return list(dict.fromkeys(spans))
+class _Space:
+    """Embeddings without the direction that all small talk shares.
+
+    With it, any two short Korean sentences are about 0.8 alike to the default model.
+    """
+
+    def __init__(self, network: "Network") -> None:
+        self._network = network
+        vectors = network.embed(EVERYDAY)
+        self._common = vectors.svd().V[:, :1]
+        self.everyday = self._project(vectors)
+
+    def _project(self, vectors: Any) -> Any:
+        rest = vectors - vectors @ self._common @ self._common.T
+        return rest / rest.norm(dim=1, keepdim=True).clamp(min=1e-9)
+
+    def embed(self, texts: Sequence[str]) -> Any:
+        return self._project(self._network.embed(texts)) if texts else self.everyday[:0]
+
+
+def _nearest(vectors: Any, anchors: Any) -> Any:
+    return (vectors @ anchors.T).amax(1) if len(anchors) else vectors.new_zeros(len(vectors))
 
 
 class Topics:
     def __init__(self, topics: Sequence[Examples]) -> None:
         self._topics = topics
-        self._embedded: tuple[Network, list[tuple[Any, Any]]] | None = None
+        self._anchors = cache(self._embed_examples)
 
-    def _anchors(self, network: "Network") -> list[tuple[Any, Any]]:
-        """Each topic's denied and safe vectors, worked out at the first text that is not in the cache."""
+    def _embed_examples(self, network: "Network") -> tuple[_Space, list[tuple[Any, Any]]]:
+        space, size = _Space(network), network.window(_WINDOW)
 
-        def embed(examples: Sequence[str], *, by_sentence: bool) -> Any:
-            pieces = [
-                text[start:end]
-                for text in (normalise(example).value for example in examples)
-                for start, end in (
-                    _pieces(network, text) if by_sentence else network.cut(text, network.window(_WINDOW))
-                )
-            ]
-            return network.embed(pieces) if pieces else None
+        def embed(examples: Sequence[str], cut: Any) -> Any:
+            return space.embed(pieces([normalise(text).value for text in examples], cut, size)[1])
 
-        if not self._embedded or self._embedded[0] is not network:
-            # A safe example is cut as a sample is, so that it cannot fire through one of its own sentences.
-            anchors = [
-                (embed(topic.denied, by_sentence=False), embed(topic.safe, by_sentence=True))
-                for topic in self._topics
-            ]
-            self._embedded = network, anchors
-        return self._embedded[1]
+        # A safe example is cut as a sample is, so that it cannot fire through one of its own sentences.
+        return space, [
+            (embed(topic.denied, network.cut), embed(topic.safe, network.cut_twice)) for topic in self._topics
+        ]
 
     def __call__(self, network: "Network", passages: list[Passage]) -> list[list[Match]]:
-        plans = [_pieces(network, passage.text) for passage in passages]
-        pieces = [
-            one.text[start:end] for one, plan in zip(passages, plans, strict=True) for start, end in plan
-        ]
-        if not pieces:
-            return [[] for _passage in passages]
-        vectors = network.embed(pieces)
+        space, anchors = self._anchors(network)
+        plans, texts = pieces([one.text for one in passages], network.cut_twice, network.window(_WINDOW))
+        vectors = space.embed(texts)
+        everyday = _nearest(vectors, space.everyday)
         columns = []
-        for denied, safe in self._anchors(network):
-            near = (vectors @ denied.T).amax(1).clamp(0, 1)
-            if safe is not None:
-                near = near * (near > (vectors @ safe.T).amax(1))
-            columns.append(near.tolist())
+        for denied, safe in anchors:
+            near = _nearest(vectors, denied).clamp(0, 1)
+            wins = (near > everyday - _TIE) & (near > _nearest(vectors, safe) + _TIE)
+            columns.append((near * wins).tolist())
         rows = zip(*columns, strict=True)
         return [
             [
                 Match(*span, score=round(score, 4), code=topic.code)
                 for span in plan
                 for topic, score in zip(self._topics, next(rows), strict=True)
+                if score
             ]
-            for plan in plans
+            or [Match(0, len(passage.text), score=0.0)]
+            for passage, plan in zip(passages, plans, strict=True)
         ]

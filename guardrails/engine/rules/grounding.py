@@ -21,7 +21,7 @@ class GroundingRule(LocalModelRule, kw_only=True, tag="grounding"):
 
     threshold: Annotated[
         Threshold, Meta(description=gettext_noop("How unsupported a sentence must be to fire."))
-    ] = 0.5
+    ] = 0.9
 
     def detectors(self, runtime: Runtime) -> Sequence[Detector]:
         from ..backends.support import unsupported

@@ -31,7 +31,7 @@ class TopicRule(LocalModelRule, kw_only=True, tag="topic"):
     summary = gettext_noop("Nearness in meaning to a denied topic.")
 
     topics: Annotated[list[Topic], Meta(min_length=1, description=gettext_noop("The denied topics."))]
-    threshold: Annotated[Threshold, Meta(description=gettext_noop("The least similarity that fires."))] = 0.55
+    threshold: Annotated[Threshold, Meta(description=gettext_noop("The least similarity that fires."))] = 0.4
 
     def problems(self) -> Iterator[Problem]:
         examples = sum(len(topic.examples) + len(topic.safe_examples) for topic in self.topics)
