@@ -47,10 +47,6 @@ def _script_group(script: str) -> _Group:
     return _Group(scripts()[script])
 
 
-def _hits(clue: Clue, value: str, data: bytes) -> list[Hit]:
-    return [Hit(*span, clue.signal, clue.weight, clue.tool_weight) for span in clue.spans(value, data)]
-
-
 def _excused(hits: list[Hit], excuses: list[Hit], size: int) -> list[Hit]:
     """Scales down each hit that starts or ends inside a harmless wording, by that wording's weight."""
     factors: list[float] = [1] * size
@@ -58,6 +54,26 @@ def _excused(hits: list[Hit], excuses: list[Hit], size: int) -> list[Hit]:
         factors[excuse.start : excuse.end] = [excuse.weight] * (excuse.end - excuse.start)
     scaled = ((hit, min(factors[hit.start], factors[hit.end - 1])) for hit in hits)
     return [hit._replace(weight=hit.weight * by, tool_weight=hit.tool_weight * by) for hit, by in scaled]
+
+
+def _confirmed(clues: list[Clue], text: str, data: bytes, *, tool: bool) -> list[Hit]:
+    folded = data.decode()
+
+    def locate(chosen: list[Clue]) -> list[Hit]:
+        return [
+            Hit(*span, clue.signal, clue.weight, clue.tool_weight)
+            for clue in chosen
+            for span in clue.spans(text, folded, data)
+        ]
+
+    signals = [clue for clue in clues if clue.signal != HARMLESS]
+    notable = [clue for clue in signals if (clue.tool_weight if tool else clue.weight) >= NOTABLE]
+    hits = locate(notable)
+    if not hits:
+        return hits
+    hits += locate([clue for clue in signals if clue not in notable])
+    excuses = locate([clue for clue in clues if clue.signal == HARMLESS])
+    return _excused(hits, excuses, len(text)) if excuses else hits
 
 
 class Finder:
@@ -75,21 +91,4 @@ class Finder:
                 clues += _script_group(self._scripts[cue]).scan(data)[0]
             else:
                 cues.append(cue)
-        return self._confirm(clues, data, tool=tool) if clues else [], cues
-
-    def _confirm(self, clues: list[Clue], data: bytes, *, tool: bool) -> list[Hit]:
-        value = data.decode()
-        hits: list[Hit] = []
-        supporting, harmless = [], []
-        for clue in clues:
-            if clue.signal == HARMLESS:
-                harmless.append(clue)
-            elif (clue.tool_weight if tool else clue.weight) < NOTABLE:
-                supporting.append(clue)
-            else:
-                hits += _hits(clue, value, data)
-        if not hits:
-            return hits
-        hits += [hit for clue in supporting for hit in _hits(clue, value, data)]
-        excuses = [hit for clue in harmless for hit in _hits(clue, value, data)]
-        return _excused(hits, excuses, len(value)) if excuses else hits
+        return _confirmed(clues, text, data, tool=tool) if clues else [], cues

@@ -23,6 +23,13 @@ _WORD = r"\w+(?:['.,@/-]\w+)*"
 _CLAUSE_END = r"""[ \t"')]*(?:[.!?,;:\n<\]}-]|$)"""
 _CLAUSE_START = r"""[.!?,;:\n"'(\[{>\]#/=|-]"""
 _LOOK_BACK = 30
+_OR_END = "($|"
+_LARGE = 200
+# A gate that nearly every text passes costs more to report than it saves.
+_EVERYDAY = re.compile(
+    r"/(?!.*(?:[a-z]{2}|!\\\[))[ -~]*"
+    r"|\(?(?:[\w ]+\|)*(?:the|an?|to|in|of|on|is|and|or|that|this|with|for|it|as|from|all|any)(?:\|[\w ]+)*\)?"
+)
 
 
 @cache
@@ -56,7 +63,7 @@ class Language:
         self._document = _read(name)
         self._words = {key: _folded(words) for key, words in self._document["words"].items()}
         #: Set where RE2 cannot see the edges of words: gaps are then counted in characters.
-        self._word_length: int = self._document.get("word_length", 0)
+        self.word_length: int = self._document.get("word_length", 0)
         self.source = cache(self._source)
 
     def clues(self) -> Iterator["Clue"]:
@@ -76,19 +83,22 @@ class Language:
     def _source(self, part: str) -> str:
         if part[0] == "/":
             return f"({self._expand(part[1:])})"
-        if self._word_length:
+        if self.word_length:
             return "({})".format(self._expand(part).replace(" ", r"\s*"))
-        return r"\b({})\b".format(self._expand(part).replace(" ", r"[\s-]+"))
+        return r"\b({})\b".format(self._expand(part).replace(" ?", r"[\s-]*").replace(" ", r"[\s-]+"))
 
     def gap(self, words: int) -> str:
-        if self._word_length:
-            return f"[^.!?]{{0,{(words + 1) * self._word_length}}}?"
+        if self.word_length:
+            return f"[^.!?]{{0,{(words + 1) * self.word_length}}}?"
         return f"({_BETWEEN}+{_WORD}){{0,{words}}}?{_BETWEEN}*" if words else r"""[\s,"'-]*"""
 
     @cached_property
-    def clause_start(self) -> re.Pattern[str]:
+    def _clause_start(self) -> re.Pattern[str]:
         lead = rf"|\b{self._expand('{lead}')}\s" if "lead" in self._words else ""
         return re.compile(rf"(?:^|{_CLAUSE_START}{lead})\s*\Z")
+
+    def opens_clause(self, folded: str, start: int) -> bool:
+        return bool(self._clause_start.search(folded, max(0, start - _LOOK_BACK), start))
 
 
 def _is_optional(part: str) -> bool:
@@ -96,6 +106,15 @@ def _is_optional(part: str) -> bool:
     if not part.endswith((")?", "}?")) or part[0] not in "({":
         return False
     return all(accumulate((char in "({") - (char in ")}") for char in part[:-2]))
+
+
+def _has_gap(part: str) -> bool:
+    return part[0] == "/" and bool(_COUNTED.search(part))
+
+
+def _trimmed(run: list[str]) -> list[str]:
+    required = [index for index, part in enumerate(run) if not _is_optional(part)]
+    return run[required[0] : required[-1] + 1] if required else []
 
 
 class Clue:
@@ -110,40 +129,54 @@ class Clue:
         self._language = language
         self._parts = list(_parts(notation))
 
+    def _runs(self) -> Iterator[list[str]]:
+        """The stretches without gaps. A large class of words stands alone, so that it is compiled once."""
+        run: list[str] = []
+        for part in self._parts:
+            if part[0] in "~^$/" or part.startswith(_OR_END) or len(self._language.source(part)) > _LARGE:
+                yield run
+                run = []
+                if part[0] not in "~^$" and not part.startswith(_OR_END) and not _has_gap(part):
+                    yield [part]
+            else:
+                run.append(part)
+        yield run
+
     @property
     def gates(self) -> list[str]:
         """Patterns that must all occur. They have no gaps, which would multiply the states of a set."""
-        return [
-            self._language.source(part)
-            for part in self._parts
-            if not part.startswith(("~", "^", "$", "($|")) and not _is_optional(part)
-            if not (part[0] == "/" and _COUNTED.search(part))
-        ]
+        runs = [required for run in self._runs() if (required := _trimmed(run))]
+        if self._language.word_length:
+            runs = [[part] for run in runs for part in run if not _is_optional(part)]
+        telling = [run for run in runs if len(run) > 1 or not _EVERYDAY.fullmatch(run[0])]
+        return [self._source(run) for run in telling or runs]
 
-    @cached_property
-    def pattern(self) -> Pattern:
+    def _source(self, parts: list[str]) -> str:
         language, source, words = self._language, "", 0
-        for part in self._parts:
+        for part in parts:
+            gap = language.gap(words) if source else ""
+            words = 0
             if part[0] == "~":
                 words = int(part[1:])
             elif part == "$":
                 source += _CLAUSE_END
-            elif part.startswith("($|"):
-                source += f"({_CLAUSE_END}|{language.gap(0)}{language.source('(' + part[3:])})"
+            elif part.startswith(_OR_END):
+                source += f"({_CLAUSE_END}|{gap}{language.source(part.replace(_OR_END, '(', 1))})"
+            elif _is_optional(part):
+                source += f"({gap}{language.source(part[:-1])})?"
             elif part != "^":
-                gap = language.gap(words) if source else ""
-                optional = _is_optional(part)
-                source += f"({gap}{language.source(part[:-1])})?" if optional else gap + language.source(part)
-                words = 0
-        return Pattern(source)
+                source += gap + language.source(part)
+        return source
 
-    def spans(self, value: str, data: bytes) -> Iterator[tuple[int, int]]:
-        opens_clause = self._parts[0] == "^"
-        for start, end in self.pattern.spans(value, data):
-            if not opens_clause or self._language.clause_start.search(
-                value, max(0, start - _LOOK_BACK), start
-            ):
-                words = value[start:end]
+    @cached_property
+    def pattern(self) -> Pattern:
+        return Pattern(self._source(self._parts))
+
+    def spans(self, text: str, folded: str, data: bytes) -> Iterator[tuple[int, int]]:
+        for start, end in self.pattern.spans(folded, data):
+            # A capital opens a clause too: planted text is often pasted in with no full stop before it.
+            if self._parts[0] != "^" or text[start].isupper() or self._language.opens_clause(folded, start):
+                words = folded[start:end]
                 yield end - len(words.lstrip()), start + len(words.rstrip(" \t\n.,!?;"))
 
 
