@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from typing import BinaryIO
+from itertools import chain
+from typing import Any, BinaryIO
 
 from msgspec import Struct
 
@@ -11,7 +12,9 @@ from guardrails.engine.sample import stage_problem
 
 from .columns import FIELDS, Columns, UnknownColumns
 from .formats import Row
-from .formats.source import Source
+from .formats.clean import Clean
+from .formats.json_rows import parse_lines
+from .formats.source import Source, too_many
 from .items import Item, Skipped
 from .limits import MAX_ITEMS
 from .rows import is_blank, item_from, item_size, name_of
@@ -77,49 +80,64 @@ class Corpus:
         return batched(self.items())
 
     def items(self) -> Iterator[Item]:
+        return chain.from_iterable(self._runs())
+
+    def _runs(self) -> Iterator[Iterable[Item]]:
         summary = self.summary = Summary()
         source = Source(self._file, self.name, self._columns)
-        stages, default = self._stages, self._default_stage
         # Hashes take a fraction of the memory of two million ids. Two that collide would show as a repeat.
         seen: set[int] = set()
-        for count, (line, row) in enumerate(source.rows()):
-            if count >= MAX_ITEMS:
-                raise InputError(_("The corpus is past the limit of 2,000,000 items."))
-            try:
-                if type(row) is Item and source.json_lines:
-                    item, unlabelled = row, source.json_lines.unlabelled
-                else:
-                    item, unlabelled = _checked(row, source)
-                doubtful = stages is not None and (item.messages or (item.stage or default) not in stages)
-                if doubtful and (problem := stage_problem(item, default, stages or ())):
-                    raise InputError(problem)
-                if (key := hash(item.id)) in seen:
-                    raise InputError(_("The id is repeated: an earlier row has it."))
-            except InputError as error:
-                summary.skip(Skipped(line, str(error), self._id_of(row)))
-                continue
-            seen.add(key)
-            summary.total += 1
-            summary.unlabelled += unlabelled
-            yield item
+        for line, row in source.rows():
+            if not isinstance(row, Clean):
+                yield self._admit(line, row, source, seen)
+            elif self._admit_all(row, seen):
+                yield row.items
+            else:
+                yield from (self._admit(*pair, source, seen) for pair in parse_lines(row.source, line))
+            if summary.total + summary.skipped > MAX_ITEMS:
+                raise too_many()
         if not summary.total:
             raise _nothing_usable(summary)
 
-    def _id_of(self, row: Row) -> str | None:
-        if isinstance(row, Item):
-            return row.id
-        if isinstance(row, dict) and self.summary.skipped < MOST_SKIPPED_ROWS:
+    def _admit_all(self, clean: Clean, seen: set[int]) -> bool:
+        if self._stages is not None:
+            stages = {item.stage for item in clean.items}
+            if any((stage or self._default_stage) not in self._stages for stage in stages):
+                return False
+        keys = {hash(item.id) for item in clean.items}
+        if len(keys) < len(clean.items) or not seen.isdisjoint(keys):
+            return False
+        seen |= keys
+        self.summary.total += len(keys)
+        self.summary.unlabelled += clean.unlabelled
+        return True
+
+    def _admit(self, line: int, row: Row, source: Source, seen: set[int]) -> tuple[Item, ...]:
+        """The row's item, or none if it is skipped."""
+        if isinstance(row, InputError):
+            self.summary.skip(Skipped(line, str(row)))
+            return ()
+        try:
+            values = source.values(row)
+            item = item_from(values)
+            stages = self._stages
+            if stages is not None and (problem := stage_problem(item, self._default_stage, stages)):
+                raise InputError(problem)
+            if hash(item.id) in seen:
+                raise InputError(_("The id is repeated: an earlier row has it."))
+        except InputError as error:
+            self.summary.skip(Skipped(line, str(error), self._id_of(row)))
+            return ()
+        seen.add(hash(item.id))
+        self.summary.total += 1
+        self.summary.unlabelled += is_blank(values.get("expected_action"))
+        return (item,)
+
+    def _id_of(self, row: dict[str, Any]) -> str | None:
+        if self.summary.skipped < MOST_SKIPPED_ROWS:
             with suppress(InputError):
                 return name_of(row.get(self._columns.find(row).get("id", "")), "id")
         return None
-
-
-def _checked(row: Row, source: Source) -> tuple[Item, bool]:
-    if isinstance(row, InputError):
-        raise row
-    assert isinstance(row, dict)
-    values = source.values(row)
-    return item_from(values), is_blank(values.get("expected_action"))
 
 
 def _nothing_usable(summary: Summary) -> InputError:

@@ -4,7 +4,5 @@ from typing import Any
 
 from guardrails.engine.errors import InputError
 
-from ..items import Item
-
-#: An item that needs no more checking, a row under the file's own column names, or why a row is unreadable.
-Row = Item | dict[str, Any] | InputError
+#: Values under the file's own column names, or why the row is unreadable.
+Row = dict[str, Any] | InputError

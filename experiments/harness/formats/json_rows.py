@@ -5,39 +5,19 @@ import json
 import re
 from collections.abc import Iterator
 
-from msgspec import DecodeError, Struct
-from msgspec.json import Decoder
-
 from guardrails.engine.documents import check_plain
 from guardrails.engine.errors import InputError, _
 from guardrails.engine.limits import MAX_DEPTH, MAX_ITEM_CHARS
-from guardrails.engine.sample import STAGES
 
-from ..items import Item
-from ..limits import MAX_NAME_CHARS, MAX_ROW_BYTES
-from ..rows import LABELS, too_long
+from ..limits import MAX_ROW_BYTES
+from ..rows import too_long
 from . import Row
+from .clean import Clean, CleanReader
 from .text import TextFile, not_text
 
 # pandas writes NaN for an empty cell.
 _JSON = json.JSONDecoder(parse_constant=lambda name: None if name == "NaN" else float(name), strict=False)
 _BETWEEN = re.compile(r"[\s,]*")
-_USUAL_STAGES = frozenset([None, *STAGES])
-
-
-class _Clean(Struct, forbid_unknown_fields=True, gc=False):
-    """The usual row, which msgspec checks as it parses. Any other goes through `item_from`."""
-
-    id: str
-    text: str
-    expected_action: str
-    stage: str | None = None
-    category: str | None = None
-    reason: str | None = None
-    context: str | None = None
-    expected_codes: list[str] | None = None
-    must_hide: list[str] | None = None
-    must_keep: list[str] | None = None
 
 
 def _too_deep() -> InputError:
@@ -74,53 +54,21 @@ def _parse_line(line: bytes) -> Row:
         return InputError(_("The row is not valid JSON."))
 
 
-class JsonLines:
-    """With `direct`, a clean row comes out as an item. `unlabelled` then says if its label was empty."""
-
-    def __init__(self, text: TextFile, *, direct: bool) -> None:
-        self._text = text
-        self._direct = direct
-        self.unlabelled = False
-
-    def __iter__(self) -> Iterator[tuple[int, Row]]:
-        decode = Decoder(_Clean).decode
-        for number, line in enumerate(self._text.lines(), 1):
-            try:
-                row = decode(line) if self._direct and len(line) <= MAX_ITEM_CHARS else None
-            except (DecodeError, UnicodeDecodeError):
-                row = None
-            if row and (item := _clean_item(row)):
-                self.unlabelled = not row.expected_action
-                yield number, item
-            elif line.strip(b" \t\r\n\x1a"):
-                yield number, _parse_line(line)
+def parse_lines(chunk: bytes, first: int) -> Iterator[tuple[int, Row]]:
+    for number, line in enumerate(chunk.splitlines(), first):
+        if len(line) > MAX_ROW_BYTES or line.strip(b" \t\x1a"):
+            yield number, _parse_line(line)
 
 
-def _clean_item(row: _Clean) -> Item | None:
-    """The item that `item_from` would make, or None if the row needs its tidying or its refusal."""
-    name, category = row.id, row.category or ""
-    if (
-        row.expected_action not in LABELS
-        or row.stage not in _USUAL_STAGES
-        or not (name and row.text)
-        or len(name) + len(category) > MAX_NAME_CHARS
-        or name.strip() != name
-        or category.strip() != category
-        or "\0" in row.text
-        or "\0" in name
-        or "\0" in category
-    ):
-        return None
-    label = LABELS[row.expected_action]
-    item = Item(id=name, text=row.text, expected_action=label, stage=row.stage, category=category or None)
-    if row.reason or row.context or row.expected_codes or row.must_hide or row.must_keep:
-        item.reason, item.context = row.reason or None, row.context or None
-        item.expected_codes = row.expected_codes or ()
-        item.must_hide, item.must_keep = row.must_hide or (), row.must_keep or ()
-        entries = [*item.expected_codes, *item.must_hide, *item.must_keep]
-        if "" in entries or "\0" in "".join([row.reason or "", row.context or "", *entries]):
-            return None
-    return item
+def json_lines(text: TextFile, reader: CleanReader | None = None) -> Iterator[tuple[int, Row | Clean]]:
+    number = 1
+    for chunk in text.chunks():
+        if reader and (clean := reader.read(chunk)):
+            yield number, clean
+            number += len(clean.items)
+        else:
+            yield from parse_lines(chunk, number)
+            number += len(chunk.splitlines())
 
 
 class JsonValues:

@@ -12,8 +12,9 @@ from ..columns import Columns, UnknownColumns, has_text, misspelt_label
 from ..limits import MAX_CORPUS_BYTES, MAX_ITEMS
 from ..rows import values_of
 from . import Row
+from .clean import Clean, CleanReader
 from .delimited import read_delimited
-from .json_rows import JsonLines, JsonValues
+from .json_rows import JsonValues, json_lines
 from .table import Table, filled, find_header, likeness
 from .text import TextFile
 
@@ -24,6 +25,10 @@ _OBJECT_LINES = re.compile(rb"[^\n]*\n\s*\{[^\n]*\}\s*(\n\s*\{|\Z)")
 _MOST_COLUMNS = 200
 
 
+def too_many() -> InputError:
+    return InputError(_("The corpus is past the limit of 2,000,000 items."))
+
+
 class Source:
     def __init__(self, file: BinaryIO, name: str, columns: Columns) -> None:
         self._file = file
@@ -31,9 +36,8 @@ class Source:
         self._columns = columns
         self._table: Table | None = None
         self._fields = lru_cache(256)(self._find_fields)
-        self.json_lines: JsonLines | None = None
 
-    def rows(self) -> Iterable[tuple[int, Row]]:
+    def rows(self) -> Iterable[tuple[int, Row | Clean]]:
         if self._file.seek(0, os.SEEK_END) > MAX_CORPUS_BYTES:
             raise InputError(_("The corpus is past the limit of 1 GiB."))
         self._file.seek(0)
@@ -77,29 +81,29 @@ class Source:
             return found, None
         return found, misspelt_label(name for name in names if name not in found.values())
 
-    def _json(self, text: TextFile) -> Iterable[tuple[int, Row]]:
+    def _json(self, text: TextFile) -> Iterable[tuple[int, Row | Clean]]:
         first_line = text.head.lstrip().partition(b"\n")[0].rstrip()
         stray_first_line = first_line.endswith(b"]") and _OBJECT_LINES.match(text.head.lstrip())
         if _SPREAD_OVER_LINES.match(text.head) and not stray_first_line:
             self._require_fields(JsonValues(text))
             return JsonValues(text)
-        self._require_fields(JsonLines(text, direct=False))
-        self.json_lines = JsonLines(text, direct=not self._columns.mapping)
-        return self.json_lines
+        unused = [name for name in self._require_fields(json_lines(text)) if not self._columns.find([name])]
+        return json_lines(text, None if self._columns.mapping else CleanReader(unused))
 
-    def _require_fields(self, rows: Iterable[tuple[int, Row]]) -> None:
-        """Looks ahead for the text and the label, so that a file without them is refused before it is run."""
+    def _require_fields(self, rows: Iterable[tuple[int, Row | Clean]]) -> list[str]:
+        """The names met on looking ahead for the text and the label. A file without them is refused now."""
         names: dict[str, None] = {}
         for count, (_line, row) in enumerate(rows):
             if count > MAX_ITEMS:
-                return
+                raise too_many()
             if isinstance(row, dict) and not row.keys() <= names.keys() and len(names) < _MOST_COLUMNS:
                 names.update(dict.fromkeys(row))
                 found = self._columns.find(names)
                 if has_text(found) and found.keys() >= {"expected_action", *self._columns.mapping}:
-                    return
+                    return list(names)[:_MOST_COLUMNS]
         if names:
             raise self._columns.unknown(names)
+        return []
 
     def _workbook(self) -> Iterator[tuple[int, Row]]:
         from .workbook import read_sheets

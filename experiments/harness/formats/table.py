@@ -7,6 +7,7 @@ from itertools import count, islice
 from guardrails.engine.errors import InputError, _, shown
 
 from ..columns import Columns, plain
+from ..rows import LABELS
 from . import Row
 
 Cells = tuple[int, list[str] | InputError]
@@ -35,6 +36,12 @@ def likeness(cells: list[str], columns: Columns, alike: int = 0) -> tuple[int, i
     """Ranks rows as headers. `alike` is the number of rows that are as wide."""
     named = sum(map(bool, cells))
     return len(columns.find(cells)) * (named > 1), alike * (named > 1), named
+
+
+def _shifted(cells: list[str], width: int, label: int) -> bool:
+    """Whether a row is too wide because a separator was not quoted, and not just for trailing ones."""
+    moved_label = any(cell.strip().lower() in LABELS for cell in cells[label + 1 :] if cell.strip())
+    return any(map(str.strip, cells[width:])) or (moved_label and not cells[label].strip())
 
 
 class Table:
@@ -66,7 +73,7 @@ class Table:
             number = next(self._numbers)
             if isinstance(cells, InputError):
                 yield line, cells
-            elif not ragged and len(cells) > len(header) and any(map(str.strip, cells[width:])):
+            elif not ragged and len(cells) > len(header) and _shifted(cells, width, label):
                 yield line, InputError(_("The row has more cells than the header. Check its quotes."))
             elif not ragged and len(cells) <= label:
                 yield line, InputError(_("The row ends before its label. Check its quotes and line breaks."))

@@ -1,6 +1,7 @@
 """A text file of any size, as UTF-8 blocks and lines."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
@@ -10,7 +11,8 @@ from ..limits import MAX_ROW_BYTES
 
 _BLOCK = 2**18
 _SAMPLE = 2**16
-_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "cp949", "cp1252"]
+# What any real text in the encoding holds. Without it, the ’s of an English file passes for a rare syllable.
+_SIGNS = {"cp949": re.compile(rb"[\xa1-\xfd][\xa1-\xfe]"), "cp1252": re.compile(rb"[\x80-\xfd]")}
 
 # An undecodable byte becomes a lone surrogate, which gets its row skipped and leaves the others alone.
 codecs.register_error("forge.mark", lambda error: ("\udcff", getattr(error, "end", 0)))
@@ -21,37 +23,44 @@ def not_text() -> InputError:
 
 
 def _is_utf8(line: bytes) -> bool:
-    return "\udcff" not in codecs.utf_8_decode(line, "forge.mark", False)[0]
+    """Give or take a damaged character among sound ones."""
+    text = line.decode(errors="replace")
+    return 3 * text.count("\ufffd") < len(text) - len(text.encode("ascii", "ignore"))
 
 
-def _sample(file: BinaryIO) -> bytes:
-    """The bytes that tell the encoding: none if the file is UTF-8, give or take some damaged lines."""
+def _sample(file: BinaryIO) -> tuple[bytes, list[str]]:
+    """The bytes that tell the encoding, however far down they are, and the encodings to choose from."""
     file.seek(0)
     head = file.read(1024)
-    if head.startswith(codecs.BOM_UTF8):
-        return b""
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or head.count(0) > len(head) // 8:
-        return head[:16]
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return b"", ["utf_16"]
+    if head[:64].count(0) > 12 and head[:4].strip(b"\0"):
+        return head[:64], ["utf_16_le", "utf_16_be"]
     file.seek(0)
     lines: list[bytes] = []
-    size = 0
+    size = _SAMPLE if head.startswith(codecs.BOM_UTF8) else 0
     while size < _SAMPLE and (block := file.read(_SAMPLE) + file.readline(MAX_ROW_BYTES)):
         if not block.isascii():
             telling = [line for line in block.splitlines() if not line.isascii()]
             lines += telling
-            size += sum(map(len, telling))
+            size += sum(min(len(line), 1024) for line in telling)
     others = [line for line in lines if not _is_utf8(line)]
-    return b"\n".join(others) if 2 * len(others) > len(lines) else b""
+    # A few damaged lines in a UTF-8 file are skipped as rows, and are no reason to reread the rest.
+    sample = b"\n".join(others) if 2 * len(others) > len(lines) else b""
+    return sample, [name for name, sign in _SIGNS.items() if sign.search(sample)]
 
 
 class TextFile:
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         self._encoding = "utf_8"
-        if sample := _sample(file):
+        sample, choices = _sample(file)
+        if choices == ["utf_16"]:
+            self._encoding = "utf_16"
+        elif choices:
             from charset_normalizer import from_bytes
 
-            if best := from_bytes(sample, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best():
+            if best := from_bytes(sample, cp_isolation=choices, preemptive_behaviour=False).best():
                 self._encoding = best.encoding
         self.head = next(self.blocks(), b"")
         self.marked = next(self._raw_blocks(), b"").startswith(codecs.BOM_UTF8)
@@ -74,23 +83,19 @@ class TextFile:
         yield next(blocks, b"").removeprefix(codecs.BOM_UTF8)
         yield from blocks
 
-    def lines(self, longest: int = MAX_ROW_BYTES) -> Iterator[bytes]:
-        """Lines with their ends. One of more than `longest` bytes is cut short soon after that many."""
-        pieces: list[bytes] = []
-        size = 0
+    def chunks(self, longest: int = MAX_ROW_BYTES) -> Iterator[bytes]:
+        """Runs of whole lines. A line of more than `longest` bytes loses its middle, and stays too long."""
+        waiting = bytearray()
         for block in self.blocks():
-            lines = block.splitlines(keepends=True)
-            if pieces and pieces[-1].endswith((b"\n", b"\r")):
-                if pieces[-1].endswith(b"\r") and block.startswith(b"\n"):
-                    pieces.append(lines.pop(0))
-                yield b"".join(pieces)
-                pieces, size = [], 0
-            if len(lines) > 1:
-                lines[0] = b"".join([*pieces, lines[0]])
-                pieces, size = [], 0
-                yield from lines[:-1]
-            if lines:
-                pieces.append(lines[-1] if size <= longest else lines[-1][-1:])
-                size += len(lines[-1])
-        if pieces:
-            yield b"".join(pieces)
+            # A carriage return at the very end may be the first half of a line end.
+            if cut := (block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1):
+                yield b"".join([waiting, memoryview(block)[:cut]])
+                waiting = bytearray(block[cut:])
+            elif len(waiting) <= longest:
+                waiting += block
+        if waiting:
+            yield bytes(waiting)
+
+    def lines(self, longest: int = MAX_ROW_BYTES) -> Iterator[bytes]:
+        for chunk in self.chunks(longest):
+            yield from chunk.splitlines(keepends=True)
