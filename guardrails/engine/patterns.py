@@ -1,6 +1,7 @@
 """RE2 over UTF-8 bytes: many patterns in one scan, and the places where one of them matches."""
 
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import re2
@@ -31,18 +32,29 @@ class PatternSet:
                 patterns.Add(source)
             patterns.Compile()
         except re2.error as error:
-            raise InputError(_("The patterns are too large to run together. Shorten some.")) from error
+            raise _too_large() from error
         self._match = patterns._set.Match
 
     def hits(self, data: bytes) -> list[int]:
         """The indexes of the patterns that occur, in order."""
-        found: list[int] = self._match(data)
-        if not found:
-            raise InputError(_("The patterns are too large to run together. Shorten some."))
-        if len(found) > 1:
-            found.sort()
-        found.pop()
-        return found
+        return _indexes(self._match(data))
+
+    def screen(self, texts: Iterable[bytes]) -> list[tuple[list[int], int]]:
+        """The `hits` and the position of each text that has any."""
+        scans = enumerate(map(self._match, texts))
+        return [(_indexes(found), position) for position, found in scans if len(found) != 1]
+
+
+def _indexes(found: list[int]) -> list[int]:
+    if not found:
+        raise _too_large()
+    found.sort()
+    found.pop()
+    return found
+
+
+def _too_large() -> InputError:
+    return InputError(_("The patterns are too large to run together. Shorten some."))
 
 
 class Pattern:
@@ -55,8 +67,11 @@ class Pattern:
         except re2.error as error:
             raise ValueError(error.args[0].decode(errors="replace")) from error
 
-    def spans(self, value: str, data: bytes) -> Iterator[tuple[int, int]]:
-        """The non-empty matches in `value`, in code points. `data` is its UTF-8 form."""
+    def spans(self, value: str, data: bytes, deadline: float | None = None) -> Iterator[tuple[int, int]]:
+        """The non-empty matches in `value`, in code points. `data` is its UTF-8 form.
+
+        Raises TimeoutError once `time.monotonic()` passes `deadline`.
+        """
         size, position = len(data), 0
         narrow = size == len(value)
         counted = chars = 0
@@ -64,6 +79,8 @@ class Pattern:
             start, end = self._match(_UNANCHORED, data, position, size)[0]
             if start < 0:
                 return
+            if deadline is not None and time.monotonic() > deadline:
+                raise TimeoutError
             position = max(end, start + 1)
             if start == end:
                 continue

@@ -53,7 +53,7 @@ def stage_problem(sample: Sample, default: str, stages: Collection[str]) -> str 
 
 def check_sample(sample: Sample, default: str, stages: Collection[str]) -> None:
     """Refuses a sample from a form, a request or the command line that cannot be checked."""
-    if (sample.text is None) == (not sample.messages):
+    if (sample.text is None) == (sample.messages is None) or sample.messages == []:
         raise InputError(_("Give either a text or a list of messages."))
     texts = [message.content for message in sample.conversation(default)] + [sample.context or ""]
     if sum(map(len, texts)) > MAX_ITEM_CHARS:

@@ -15,7 +15,7 @@ from .text import UNSETTLED, Text, normalise
 
 # A DFA searches twice as fast, but takes up to a kilobyte for each character of the keywords.
 _MOST_DFA_CHARS = 30_000
-_HITS = itemgetter(0)
+_FIRST = itemgetter(0)
 
 #: A sample's place in the batch, a message's place in the sample, and the message.
 Queued = tuple[int, int, str]
@@ -29,7 +29,7 @@ class Scanner:
     ) -> None:
         self._triggers = triggers
         # The scan that looks for the triggers also tells whether the text needs normalising.
-        self._hits = PatternSet([*(trigger.pattern for _, trigger in triggers), UNSETTLED]).hits
+        self._patterns = PatternSet([*(trigger.pattern for _, trigger in triggers), UNSETTLED])
         self._unsettled = len(triggers)
         owners = defaultdict(list)
         for binding, term in terms:
@@ -43,12 +43,11 @@ class Scanner:
         self, queue: Sequence[Queued], violations: list[list[Violation]], errors: list[list[RuleError]]
     ) -> None:
         """Adds what the rules find to the lists of each message's sample."""
-        hits_in = self._hits
-        fired = [(hits, data, entry) for entry in queue if (hits := hits_in(data := entry[2].encode()))]
-        # Messages that hit the same patterns run the same code, which is much faster back to back.
-        fired.sort(key=_HITS)
+        encoded = [content.encode() for _sample, _index, content in queue]
         normalised = {}
-        for hits, data, (sample, index, content) in fired:
+        # Messages that hit the same patterns run the same code, which is much faster back to back.
+        for hits, position in sorted(self._patterns.screen(encoded), key=_FIRST):
+            (sample, index, content), data = queue[position], encoded[position]
             if hits[-1] == self._unsettled:
                 text = normalised[sample, index] = normalise(content)
                 violations[sample] += self._triggered_twice(hits[:-1], text, data, index, errors[sample])
@@ -87,7 +86,7 @@ class Scanner:
         if text.value is text.original:
             return self._triggered(written_hits, text, written, index, errors)
         data = text.value.encode()
-        hits = [hit for hit in self._hits(data) if hit != self._unsettled]
+        hits = [hit for hit in self._patterns.hits(data) if hit != self._unsettled]
         found = self._triggered(hits, text, data, index, errors) if hits else []
         if written_hits and (again := [hit for hit in written_hits if self._triggers[hit][1].as_written]):
             known = {(v.policy, v.code, v.start, v.end) for v in found}

@@ -117,9 +117,10 @@ def _is_ornament(value: str, index: int) -> bool:
     return all(unicodedata.category(char) != "No" for char in neighbours)
 
 
-def _changes(value: str, start: int, end: int) -> list[tuple[int, int, str]]:
-    """Normalises `value[start:end]` in the smallest pieces that do not affect each other."""
+def _changes(value: str) -> list[tuple[int, int, str]]:
+    """Normalises `value` in the smallest pieces that do not affect each other."""
     changes = []
+    start, end = 0, len(value)
     while start < end:
         stop, piece = start + 1, _normal_cluster(value[start])
         while piece and stop < end and stop - start < _LONGEST_CLUSTER:
@@ -131,6 +132,9 @@ def _changes(value: str, start: int, end: int) -> list[tuple[int, int, str]]:
             changes.append((start, stop, piece))
         start = stop
     return changes
+
+
+_cached_changes = lru_cache(maxsize=8192)(_changes)
 
 
 @lru_cache(maxsize=8192)
@@ -156,7 +160,10 @@ def normalise(value: str) -> Text:
     changes = []
     for run in _UNSETTLED_RUN.finditer(value):
         # The character before the run may be the base of a combining mark inside it.
-        changes += _changes(value, max(run.start() - 1, 0), run.end())
+        first = max(run.start() - 1, 0)
+        piece = value[first : run.end()]
+        changes_in = _cached_changes if len(piece) <= _LONGEST_CLUSTER else _changes
+        changes += [(first + start, first + end, new) for start, end, new in changes_in(piece)]
     return text.rewritten(changes)
 
 

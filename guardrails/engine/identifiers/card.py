@@ -14,10 +14,9 @@ _ISSUED = re.compile(
     r"|9(?:4\d\d|792|704)\d{12}"  # Korean, Turkish and Vietnamese domestic cards
 )
 _GAP = r"(?:[\s./-]{1,2}| - )"
-_PRINTED = (
-    rf"\d{{4}}(?:(?:{_GAP}\d{{4}}){{2}}{_GAP}(?:\d{{1,4}}|\d{{4}}{_GAP}\d{{3}})|{_GAP}\d{{6}}{_GAP}\d{{4,5}})"
-)
+_PRINTED = rf"\d{{4}}(?:(?:{_GAP}\d{{4}}){{2}}(?:{_GAP}(?:\d{{1,4}}|\d{{4}}{_GAP}\d{{3}}))?|{_GAP}\d{{6}}{_GAP}\d{{4,5}})"
 _USUAL = re.compile(_PRINTED)
+_HALVED = re.compile(r"\d{6,8} \d{8,13}")
 _NEXT_GROUP = re.compile(r" (\d{4})(?!\d)")
 _TIMESTAMP = re.compile(r"1[5-9]\d{11}|20[0-3]\d(?:0\d|1[0-2])[0-3]\d[0-2]\d[0-5]\d(?:[0-5]\d)?")
 
@@ -31,32 +30,36 @@ def _is_valid(digits: str) -> bool:
 
 
 def _hides_valid(number: Number) -> bool:
-    """Whether the true card is this stretch without its security code, or starts one group later."""
+    """Whether the true card is longer, is this stretch without its security code, or starts a group later."""
+    if len(number.digits) < 14 and number.partial and " " in number.written:
+        return True
     if len(number.digits) == 19 and number.written[-4] == " ":
         return _is_valid(number.digits[:16])
     following = _NEXT_GROUP.match(number.text, number.end)
     return bool(following and _is_valid(number.digits[4:] + following[1]))
 
 
-def _check(number: Number) -> bool:
+def _is_called_a_card(number: Number) -> bool:
+    """Then a wrong check digit is a typing mistake, and the rest is still worth hiding."""
+    if not number.cued("credit_card"):
+        return False
     digits = number.digits
-    usual = number.written == digits or _USUAL.fullmatch(number.written)
-    if number.cued("credit_card"):
-        if not usual:
-            return not number.partial and _is_valid(digits) or _is_short_maestro(number)
-        printed = len(number.written) > len(digits) >= 14
-        called = number.label.names and not _TIMESTAMP.fullmatch(digits)
-        if (called or printed or _ISSUED.fullmatch(digits)) and not _hides_valid(number):
+    named = number.label.names and not _TIMESTAMP.fullmatch(digits)
+    printed = len(number.written) > len(digits) >= 14
+    return bool(named or printed or _ISSUED.fullmatch(digits)) and not _hides_valid(number)
+
+
+def _check(number: Number) -> bool:
+    bare = number.written == number.digits
+    if bare or _USUAL.fullmatch(number.written):
+        if _is_called_a_card(number):
             return True
-    if not usual or number.glued or number.is_amount:
+    elif number.partial or not (number.cued("credit_card") or _HALVED.fullmatch(number.written)):
+        return False
+    if (number.glued and not number.named("credit_card")) or number.is_amount:
         return False
     # One long reference number in ten passes the check, but few are printed like a card.
-    return not (number.named("reference") and number.written == digits) and _is_valid(digits)
-
-
-def _is_short_maestro(number: Number) -> bool:
-    in_fours = re.fullmatch(r"\d{4}[ -]\d{4}[ -]\d{4}", number.written)
-    return bool(in_fours and number.label.names and not number.partial)
+    return not (bare and number.named("reference")) and _is_valid(number.digits)
 
 
 KIND = Kind(rf"9(?:{_GAP}?9){{11,18}}", _check)

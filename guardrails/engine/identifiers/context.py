@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from functools import cache, lru_cache
 
-from ahocorasick_rs import AhoCorasick, MatchKind
+from ahocorasick_rs import AhoCorasick, Implementation, MatchKind
 from msgspec import Struct
 
 from . import words
@@ -13,7 +13,7 @@ _BEFORE, _AFTER = 56, 28
 # Scripts from Arabic upwards attach other words to a cue, so their cues need no word boundary.
 _FIRST_JOINED = "\u0590"
 _WORD = re.compile(r"[^\W\d_]+")
-_CLAUSE_END = re.compile(r"[,;!?\n]|(?<!no)(?<!nr)(?<=.)\.")
+_CLAUSE_END = re.compile(r"[,;!?\n]|(?<!no)(?<!nr)\.")
 _SENTENCE_END = re.compile(r"[,;!?\n。|]|\.\s|\d")
 _OTHER_VALUE = re.compile(r".*\d(?:[ .-]?\d){3}", re.DOTALL)
 _LIST_GAP = re.compile(r"[ ,;/、&)]*(?:(?:and|or|to|und|oder|ou|et|y|o|또는|및|이나|과|와|에서) *)?")
@@ -30,6 +30,7 @@ class Label(Struct, frozen=True, gc=False):
 
 class _Cue(Struct, gc=False):
     kind: str
+    opens: bool
     stem: bool
     hint: bool
     naming: Label
@@ -44,10 +45,12 @@ def _automaton() -> tuple[Callable[[str], list[tuple[int, int, int]]], list[_Cue
     cues = {}
     for kind, listed in words.CUES.items():
         for entry in map(str.strip, listed.split(",")):
-            word = entry.rstrip("*?")
-            cue = _Cue(kind, entry[-1] == "*", entry[-1] == "?", Label(kind, True), Label(kind))
+            word = entry.strip("^*?")
+            cue = _Cue(
+                kind, entry[0] == "^", entry[-1] == "*", entry[-1] == "?", Label(kind, True), Label(kind)
+            )
             cues[word] = cues[word.replace(" ", "" if word >= "가" else "_")] = cue
-    automaton = AhoCorasick(list(cues), MatchKind.LeftmostLongest)
+    automaton = AhoCorasick(list(cues), MatchKind.LeftmostLongest, implementation=Implementation.DFA)
     return automaton.find_matches_as_indexes, list(cues.values())
 
 
@@ -55,14 +58,14 @@ def _continues(char: str) -> bool:
     return char < _FIRST_JOINED and char.isalpha()
 
 
-def _word_end(written: str, window: str, start: int, end: int, stem: bool) -> int | None:
+def _word_end(written: str, window: str, start: int, end: int, cue: _Cue) -> int | None:
     """Where the word ends, if a cue is one. `window` is `written` in lower case."""
     if window[start] >= _FIRST_JOINED:
-        return end
+        return None if cue.opens and window[start - 1 : start].isalpha() else end
     if start and window[start - 1] != " " and _continues(window[start - 1]) and not _is_hump(written, start):
         return None
     while (char := window[end : end + 1]) != " " and _continues(char):
-        if not stem:
+        if not cue.stem:
             return end if _is_hump(written, end) else None
         end += 1
     return end
@@ -85,6 +88,9 @@ def _fillers(linking: bool) -> Callable[[str], object]:
 def _only_fillers(gap: str, reference: bool) -> bool:
     if reference and _CLAUSE_END.search(gap):
         return False
+    # In "phone: A2026-0430" the letter belongs to the value.
+    if gap[-1:].isascii() and gap[-1:].isalpha() and gap not in ("no", "number"):
+        return False
     if gap.count("\n") > 2 or sum(map(str.isdigit, gap)) > 1:
         return False
     return all(map(_fillers(not reference), _WORD.findall(gap)))
@@ -97,7 +103,7 @@ def _before(value: str, start: int) -> Label:
     find, cues = _automaton()
     for index, first, last in reversed(find(window)):
         cue = cues[index]
-        if not (end := _word_end(written, window, first, last, cue.stem)):
+        if not (end := _word_end(written, window, first, last, cue)):
             continue
         gap = window[end:]
         if not cue.hint and _only_fillers(gap, cue.kind == "reference"):
@@ -120,7 +126,7 @@ def _after(value: str, end: int) -> Label:
     find, cues = _automaton()
     for index, start, last in find(window):
         cue = cues[index]
-        if not (stop := _word_end(written, window, start, last, cue.stem)):
+        if not (stop := _word_end(written, window, start, last, cue)):
             continue
         gap = window[:start]
         if _SENTENCE_END.search(gap) or _OPENS_FIELD.match(window, stop):

@@ -6,7 +6,7 @@ from .number import Kind, Number
 
 _MONTH_DAY = r"(?:(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d)|(?:0[13-9]|1[0-2])30|(?:0[13578]|1[02])31)"
 _BORN = re.compile(rf"\d\d{_MONTH_DAY}")
-_CHINESE = re.compile(rf"[1-8]\d{{5}}(?:19|20)\d\d{_MONTH_DAY}\d{{3}}[\dX]")
+_CHINESE = re.compile(rf"[1-8]\d{{5}}(?:18|19|20)\d\d{_MONTH_DAY}\d{{3}}[\dX]")
 _STARRED = re.compile(r"[*●xX]{6,}")
 _PROVINCE = re.compile(
     r"(?:서울|부산|경기|강원|충북|충남|전북|전남|경북|경남|제주|대구|인천|광주|대전|울산)[ -]?$"

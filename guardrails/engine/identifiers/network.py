@@ -11,6 +11,9 @@ from .number import Kind, Number
 _OCTET = r"(?:25[0-5]|2[0-4]\d|[01]?\d?\d)"
 _V4 = re.compile(rf"(?!0+\.|255\.){_OCTET}(?:\.{_OCTET}){{3}}")
 _WELL_KNOWN = ("192.", "172.", "198.51.100.", "203.0.113.", "127.0.0.", "169.254.")
+# Few addresses are made of such small numbers, and most versions are.
+_SMALL = re.compile(r"\d\.1?\d\.1?\d\.1?\d")
+_FAMOUS = ("1.1.1.1", "1.0.0.1", "8.8.8.8", "8.8.4.4", "9.9.9.9", "4.2.2.2", "1.2.3.4", "5.6.7.8")
 _PACKAGE_BEFORE = re.compile(r"(?:[=<>~]=|\^|(?<![/.\w])[A-Z][A-Za-z]+/|[a-z][-_]|\b[vV]\.?|제)$")
 _PACKAGE_AFTER = re.compile(
     r"[-+_.]?(?:alpha|beta|rc|dev|snapshot|final|release|build|jar|zip|tar|exe|msi|dll|whl|nupkg)(?![a-z])"
@@ -36,14 +39,14 @@ def _is_v4(number: Number) -> bool:
         return False
     if _PACKAGE_BEFORE.search(before) or _PACKAGE_AFTER.match(value, end) or _HEADING.match(value, start):
         return False
-    if label.kind != "version" or len(set(written.split("."))) == 1:
-        return True
-    return int(written.partition(".")[0]) > 30
+    if label.kind == "version":
+        return int(written.partition(".")[0]) > 30 or len(set(written.split("."))) == 1
+    return label.kind == "ip" or written in _FAMOUS or not _SMALL.fullmatch(written)
 
 
 _HEX = "[0-9A-Fa-f]"
 _V6_RUN = rf"[0-9A-Fa-f:]*(?:{_HEX}::|::{_HEX}|(?:{_HEX}{{1,4}}:){{7}})[0-9A-Fa-f:]*(?:(?:\.\d{{1,3}}){{3}})?"
-_ROUTED = re.compile(r"[23]\w{3}:|f[cd]\w\w:|fe80:|ff0\w:|::ffff:|64:ff9b:", re.IGNORECASE)
+_ROUTED = re.compile(r"[23]\w{3}:\w|f[cd]\w\w:|fe80:|ff0\w:|::ffff:|64:ff9b:", re.IGNORECASE)
 _ZONE = re.compile(r"%[A-Za-z0-9]{1,15}")
 _SLICE = re.compile(r"(?<=[\w\])]\[)-?\d*::-?\d*\]")
 

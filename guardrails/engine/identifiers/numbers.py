@@ -13,10 +13,12 @@ from .number import Kind, Number, shape_of
 #: In order of precedence: the narrow shapes first.
 KINDS: dict[str, Kind] = {"ip": network.IPV4, **national.KINDS, "credit_card": card.KIND, "phone": phone.KIND}
 
-_STEP = r"(?:[ \t\r\n./()-]{0,3}[0-9])"
+_STEP = r"(?:[ \t\r\n./()ーᅳ-]{0,3}[0-9])"
 _DOTTED = r"\d\d?\d?(?:\.\d\d?\d?){3}"
 _RUN = re.compile(rf"9(?:{_STEP}{{6,}}+|9?9?(?:\.99?9?){{3}}{_STEP}*+)".encode())
-_OPENING = re.compile(r"\(?\+?\(?\Z")
+# Japanese and Korean keyboards offer a letter that looks like a dash.
+_FALSE_DASH = re.compile(r"[ーᅳ](?<=\d.)(?=\d)")
+_OPENING = re.compile(r"(?:\(?\+\(?|\()\Z")
 # Digits that follow one or two letters are a code, such as an IBAN. After three, the letters may be a label.
 _GATE = rf"(?:\b|_|\\[nrt]|[A-Za-z]{{3}}|(?i:cc|ph|ip|no))(?:\d{_STEP}{{6}}|{_DOTTED})"
 # A word is never cut, so that no piece of a UUID, a decimal or a longer code is taken for a value.
@@ -25,7 +27,9 @@ _WORD = re.compile(rf"{_DOTTED}(?!\.?\d)|\d\d?(?=\.\d{{3}}-\d{{3}})|\(?\+?\(?\d+
 _MOST_WORDS = 7
 _LONGEST = 40
 _GLUED_BEFORE = re.compile(r"(?<=[A-Za-z0-9])(?<!\\[nrt])(?!\()|(?<=[A-Za-z0-9][-_])(?![(+])|(?<=\d:)\d\d\D")
-_GLUED_AFTER = re.compile(r"(?!(?:x|ext\.?)\d)[A-Za-z]|[-_][A-Za-z]|_\d|:\d\d")
+_GLUED_AFTER = re.compile(
+    r"(?!(?:x|ext\.?)\d)[A-Za-z]|_[A-Za-z]|-(?![A-Za-z][a-z]{2,20}\b)[A-Za-z]|_\d|:\d\d"
+)
 _YEARS = re.compile(r"(?:1[7-9]|20)\d\d ?- ?(?:1[89]|20)\d\d")
 _SEPARATORS = b" \t\n\r\f./()+-"
 _COLUMN_REACH = 200
@@ -45,6 +49,8 @@ class _Reader:
 
     def find(self, text: str) -> list[Match]:
         found: list[Match] = []
+        if "ー" in text or "ᅳ" in text:
+            text = _FALSE_DASH.sub("-", text)
         for run in _RUN.finditer(shape_of(text)):
             start, end = run.span()
             if end - start < 12 and _YEARS.fullmatch(text, start, end):

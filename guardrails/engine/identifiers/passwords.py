@@ -7,7 +7,7 @@ from ..detectors import Match
 from .finder import Recogniser, Spans, proposed
 
 _PASSWORD = (
-    r"pass(?:word|wd|phrase|code|wort)|(?:\b|_)(?:pwd|pw|pass)|contraseña|mot de passe|senha|пароль"
+    r"pass(?:word|wd|phrase|code|wort)|(?:\b|_)pwd?|_pass|contraseña|mot de passe|senha|пароль"
     r"|비밀 ?번호|비번|패스워드|암호|パスワード|密码|密碼"
 )
 _KEY = (
@@ -23,7 +23,7 @@ _VALUE = re.compile(
 )
 _PLACEHOLDER = re.compile(
     r"[<\[].*[>\]]|<[\w-]+|\$?\{.*|\$\(.*|\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|env:.*)|%(?:\w+%|\(?\w*\)?s)|#\{.*"
-    r"|(?i:[x*•●#._?-]+|.*(?:xxxx|\*\*\*|\.\.\.).*|(?:.*[\W_])?(?:your|example|placeholder|redacted|dummy"
+    r"|(?i:[x*•●#._?-]+|.*(?:xxxx|examplekey|\*\*\*|\.\.\.).*|(?:.*[\W_])?(?:your|example|placeholder|redacted|dummy"
     r"|sample|insert|replace|todo|here|change[ _-]?(?:me|it|this))(?:[\W_].*|[a-z]*(?:key|token|password|secret))?"
     r"|[a-z _-]*(?:password|passwd|secret|token|api[ _-]?key)s?(?:[ _-][a-z _-]*)?[.:!?]?)"
 )
@@ -42,7 +42,7 @@ _SAYS_NOTHING = frozenset(
     test admin user username enabled disabled failed fail success weak strong""".split()  # noqa: SIM905
 )
 _MEASURE = re.compile(
-    r"(?i)\d{1,3}[+-]?(?:\d{1,3})?-?(?:char\w*|digits?|bits?)?|(?:sha|aes|md|utf|base)-?\d+\w*"
+    r"(?i)\d{1,3}\+?(?:-\d{1,3})?-?(?:char\w*|digits?|bits?)?|(?:sha|aes|md|utf|base)-?\d+\w*"
 )
 _KEY_LIKE = re.compile(
     r"(?=.*\d)(?=.*[A-Za-z])[\w+/=.~:!@#$%^&*-]{12,}|(?=.*[a-z])(?=.*[A-Z])[A-Za-z+/=]{32,}"
@@ -76,7 +76,11 @@ def _is_name(written: str) -> bool:
 
 def _is_key(written: str, quoted: bool, lead: str, rest: str) -> bool:
     if "secret" in lead.lower() and lead.rstrip()[-1] in "=:" and len(written) > 7 and " " not in written:
-        return not _is_name(written) and not re.fullmatch(r"[A-Za-z_/-]+", written) or len(written) > 31
+        return (
+            not _is_name(written)
+            and not re.fullmatch(r"[A-Za-z_/-]+(?:-v?\d\d?)?", written)
+            or len(written) > 31
+        )
     return bool(_KEY_LIKE.fullmatch(written)) and not written.startswith("0x")
 
 
@@ -89,16 +93,17 @@ def _assigned(kind: str, pattern: str, accept: Callable[[str, bool, str, str], b
             if place < done or not (found := _VALUE.match(value, place)):
                 continue
             quoted = found["quoted"] is not None
-            start, done = found.span("quoted" if quoted else "bare")
-            written = value[start:done]
+            start, end = found.span("quoted" if quoted else "bare")
+            written = value[start:end]
+            # A short expression may hold the next assignment. A long one is read only once.
+            done = end if len(written) > _LONGEST_JUDGED else start
             if not quoted:
                 if _CODE.fullmatch(written[:_LONGEST_JUDGED].rstrip(",;:.")):
-                    done = start + len(written) // 2 if len(written) > _LONGEST_JUDGED else start
                     continue
                 written = _unpunctuated(written)
-            end = start + len(written)
-            judged = written[:_LONGEST_JUDGED]
-            if not _stands_in(written) and accept(judged, quoted, value[lead:place], value[end : end + 1]):
+            end, judged = start + len(written), written[:_LONGEST_JUDGED]
+            if not _stands_in(judged) and accept(judged, quoted, value[lead:place], value[end : end + 1]):
+                done = end
                 yield Match(start, end, kind)
 
     return proposed(pattern, confirm)

@@ -8,26 +8,37 @@ from .number import Kind, Number
 _SHAPE = (
     r"(?!.*\([^)]*$)"  # every bracket is closed
     r"(?!\+?9+\.9+$)(?!.*9\.9+ [-(]?9+\.9)"  # a decimal, or several
-    r"(?!(?:.*[ /])?(?:9999([-./])99?\1(?:99?)|99?([-./])99?\2(?:9999))(?:[ /(-].*)?$)"  # a date
     r"(?!.*[ /(]9[ /-]9[ /-]9[ /-])"  # a row of single digits
     r"(?:\(?\+\(?9(?:[ ./()-]{0,3}9){6,15}|\(?9(?:[ ./()-]{0,3}9){6,14})"
 )
-_NORTH_AMERICAN = re.compile(r"(?:(?:00)?1[ .-]?)?(?:\(\d{3}\)[ -]?\d{3}[ .-]?|\d{3}([.-])\d{3}\1)\d{4}")
+_NORTH_AMERICAN = re.compile(
+    r"(?:(?:00)?1[ .-]?)?(?:\(\d{3}\)[ -]?\d{3}[ .-]?|(?!\d00.\d00.\d000)\d{3}([.-])\d{3}\1)\d{4}"
+)
 _KOREAN = re.compile(r"01[016-9][ .-]{0,3}\d{3,4}[ .-]{0,3}\d{4}|\(?0[2-8]\d{0,2}(?:-|\) ?)\d{3,4}-\d{4}")
 _USUAL = {"US": _NORTH_AMERICAN, "CA": _NORTH_AMERICAN, "KR": _KOREAN}
 # A whole number with something else before or after it.
 _OVERLONG = re.compile(
     r"(?:(?:\+?1[ -]?)?\(?[2-9]\d\d\)?[ .-]?\d{3}[ .-]|01\d[ .-]\d{4}[ .-])\d{4}[ /(].*"
     r"|(?:.* )?(?:[.)-]?\d){10,}[ /(].*"
-    r"|(?!00|[018] |\(?\+|\(\d+\)).*[ /(](?:(?:[.)-]?\d){10,}|\(\d{3}\) ?\d{3}-\d{4}|01\d \d{4} \d{4})"
+    r"|(?!00|[018] |0\d{2,4} 15|\(?\+|\(\d+\)).*[ /(](?:(?:[.)-]?\d){10,}|\(\d{3}\) ?\d{3}-\d{4}|01\d \d{4} \d{4})"
 )
-_NEVER = re.compile(r"1[5-9]\d{8}(?:\d{3})?|[1-9]\d{0,2}0{6,}|97[89](?:-?\d){10}|2147483647|4294967295")
+_YEAR, _DAY = r"(?:19|20)\d\d", r"[0-3]?\d"
+_NEVER = re.compile(
+    rf"(?:.*[ /(-])?(?:{_YEAR}([-./])[01]?\d\1{_DAY}|{_DAY}([-./]){_DAY}\2{_YEAR})(?:[ /(-].*)?"  # a date
+    r"|[0-2]?\d\.[0-5]\d ?- ?[0-2]?\d\.[0-5]\d|1[5-9]\d{8}(?:\d{3})?"  # times
+    r"|[1-9]\d{0,2}0{6,}|[01]{8,}|2147483647|4294967295|97[89](?:-?\d){10}|010[ -]?0000[ -]?0000"
+)
+# These count only when the words name them as a phone, or a region prints its numbers so.
 _SOMETHING_ELSE = re.compile(
-    r"(?:(?:19|20)\d\d[ /-]{0,3}){2,3}|(?:[0-2]\d[0-5][05][ /-]{0,3}){2}"  # years, or opening hours
-    r"|\d\d?([./-])\d\d?\1\d\d(?: .*)?|20[0-3]\d[01]\d[0-3]\d.*|\d{4}\. ?\d\d?\. .*"  # dates
-    r"|\d{5}-\d{4}|\d{3}-\d\d-\d{4,5}|\d{6}-\d{7}|\d{4}(?:[ -]\d{4}){2}"  # other identifiers
-    r"|\d(?:[ .]\d{3})+|[1-9]\d{0,2}(?:\.\d{1,3}){3}|(?:[1-9]\d? )+\d\d?|\d{3,4} ?/ ?\d{3,4}|\d+ - \d+"
+    rf"(?:{_YEAR}[ /-]{{0,3}}){{2,3}}|(?:[0-2]\d[0-5][05][ /-]{{0,3}}){{2}}"  # years, or opening hours
+    r"|\d\d?([./-])\d\d?\1\d\d(?: .*)?|20[0-3]\d[ -]?[01]\d[ -]?[0-3]\d.*|\d{4}\. ?\d\d?\. .*"  # dates
+    r"|\d{5}-\d{3,4}|\d{4}-\d{3}|\d{3}-\d{4}"  # postal codes
+    r"|\d{3}-\d\d-\d{4,5}|\d{6}-\d{7}|\d{4}(?:[ -]\d{4}){2}|.*\d\d-\d|\d-\d+|.*\.\d{3}-\d\d|20[12]\d-.*"  # codes
+    r"|\d(?:[ .]\d{3})+|[1-9]\d{0,2}(?:\.\d{1,3}){3}|(?:[1-9]\d? )+\d\d?|\d{3,4} ?/ ?\d{3,4}|\d+ - \d+"  # sums
 )
+_TRUNK = re.compile(r"(?=(?:\D*\d){9})\(?0[1-9]\d{0,3}\D.*")
+_GROUP = re.compile(r"\d+")
+_IN_SERIES = re.compile(r"\d{3} \d{3} \d{3} \d{4} \d")
 _EXTENSION = re.compile(r" ?(?:x|ext\.? ?|내선 ?)\d{1,6}(?!\d)", re.IGNORECASE)
 _GLUED_WORD = re.compile(r"[A-Za-z]|:\d")
 
@@ -59,23 +70,35 @@ def _international(number: Number, written: str) -> bool:
     return possible and number.stands_alone and (len(number.digits) > 10 or not written[1:].isdigit())
 
 
+def _is_north_american(number: Number, national: str) -> bool:
+    # Ten bare digits are more often a count or a key, unless an email address stands beside them.
+    if number.written == number.digits:
+        return "@" in number.text[max(number.start - 40, 0) : number.end + 40]
+    if _IN_SERIES.match(number.text, max(number.start - 4, 0)):
+        return False
+    return _GROUP.findall(number.written)[-3:] == _GROUP.findall(national)
+
+
 def _in_region(number: Number, region: str, cued: bool) -> bool:
     if region in _USUAL and len(number.digits) < 9 and not cued:
         return False
-    national = _plan_says(number.written, region)[1]
+    possible, national = _plan_says(number.written, region)
     if not national:
-        return False
+        # New ranges and made-up numbers are in no plan, but a trunk prefix and the right length tell enough.
+        return (
+            possible
+            and region not in _USUAL
+            and not number.partial
+            and bool(_TRUNK.fullmatch(number.written))
+        )
     if cued:
         return True
-    groups, written = re.findall(r"\d+", national), re.findall(r"\d+", number.written)
-    north_american = national[0] == "(" and list(map(len, groups)) == [3, 3, 4] and national[1] != "0"
-    if north_american:
-        # Ten bare digits are more often a count or a key, unless an email address stands beside them.
-        beside = number.text[max(number.start - 40, 0) : number.end + 40]
-        return written[-3:] == groups or (len(written) == 1 and "@" in beside)
+    if _NORTH_AMERICAN.fullmatch(national) and national[1] != "0":
+        return _is_north_american(number, national)
+    groups = _GROUP.findall(national)
     if "".join(groups) != number.digits:
         return False
-    return written == groups or (len(number.digits) > 7 and not number.partial)
+    return groups == _GROUP.findall(number.written) or (len(number.digits) > 7 and not number.partial)
 
 
 def _national(number: Number) -> bool:

@@ -1,7 +1,7 @@
 """The words that say what a nearby value is, in lower case and separated by commas.
 
 `word*` is a stem. `word?` is only a hint, and never names a value by itself. A Korean phrase also counts
-without its spaces.
+without its spaces, and inside a longer word unless it is written `^word`.
 """
 
 CUES = {
@@ -13,8 +13,8 @@ CUES = {
         home number, work number, office number, toll free, toll-free, voicemail,
         calls?, called?, calling?, caller?, dialed?, dialled?, rang?, text?, texts?, texted?, reach?,
         reached?, answering?, message?, messages?, office?, desk?, home?, work?, reception?, extension?,
-        전화, 연락, 연락처, 휴대폰, 핸드폰, 휴대 전화, 폰, 팩스, 콜센터, 고객 센터, 대표 번호, 직통, 문의, 문의처,
-        제 번호, 내 번호, 발신 번호, 수신 번호, 회신 번호, 모바일, 유선, 문자?, 통화?, 상담?, 예약?, 전송?, 카톡?,
+        전화, 연락, 연락처, 휴대폰, 핸드폰, 휴대 전화, ^폰, 팩스, 콜센터, 고객 센터, 대표 번호, 직통, 문의, 문의처,
+        ^제 번호, ^내 번호, 발신 번호, 수신 번호, 회신 번호, 모바일, 유선, 문자?, 통화?, 상담?, 예약?, 전송?, 카톡?,
         電話, 携帯, 連絡, 連絡先, ファックス, ファクス, 問い合わせ, 問合せ, 电话, 手机, 手機, 联系, 聯絡, 聯繫,
         联络, 传真, 傳真, 拨打, 撥打, 致电, 致電, 来电, 热线, 座机,
         telefon*, telefoon*, teléfon*, téléphon*, telefón*, telefo*, telèfon, tél, tlf, tfno, telf, tlfno,
@@ -22,7 +22,7 @@ CUES = {
         meine nummer, portable, appel*, rappel*, joindre, joignable, mon numéro, móvil, movil, celular*, cel,
         llam*, llám*, mi número, meu número, telemóvel, fone, ligue, ligar, liga?, contato*, cellulare,
         chiam*, contatt*, recapito, mio numero, bel, bellen, bereikbaar, gsm, mobiel*, mijn nummer, komórk*,
-        zadzwo*, dzwo*, puhelin*, puh, soita, volejte, zavolej*, hívj*, sunați, cep, arayın, iletişim,
+        zadzwo*, dzwo*, puhelin*, puh, soita, volejte, zavolej*, hívj*, sunați, arayın, iletişim,
         тел, телефон*, моб, мобильн*, мобільн*, звон*, позвон*, перезвон*, дзвон*, факс, мой номер, связ*,
         τηλ*, κινητό, هاتف, جوال, موبايل, اتصل, تلفن, טלפון, נייד, फोन, फ़ोन, मोबाइल, संपर्क, कॉल, ফোন, মোবাইল,
         โทร, เบอร์, มือถือ, ติดต่อ, điện thoại, sđt, sdt, gọi, liên hệ, telepon*, telp, ponsel, hp, hubungi
@@ -30,7 +30,7 @@ CUES = {
     "credit_card": """
         card, cards, cardnumber, cardno, cardnum, creditcard*, debitcard*, credit?, debit?, cc, ccn, ccnum*,
         pan, visa, mastercard, amex, american express, diners, discover?, jcb, unionpay, maestro, charge?,
-        charged?, payment?, pay?, paid?, 카드, 비자, 결제?, カード, クレジット, クレカ, 信用卡, 银行卡, 銀行卡,
+        charged?, payment?, pay?, paid?, 카드, ^비자, 결제?, カード, クレジット, クレカ, 信用卡, 银行卡, 銀行卡,
         借记卡, 卡号, 卡號, kreditkarte*, karte, kartennummer, carte, cb, tarjeta*, cartão, cartao, carta,
         kaart*, karta, karty, kart, kartı, kartu, kort, kortnummer, kreditkort*, luottokort*, карт*, thẻ,
         บัตรเครดิต, कार्ड, بطاقة
@@ -52,7 +52,7 @@ CUES = {
         upgrading?, update?, updated?, updating?, downgrade?, downgraded?, bump?, bumped?, install?,
         installed?, released?, shipped?, pin?, pinned?, rolled back?, roll back?, fixed in?, library?,
         package?, plugin?, app?, chrome?, windows?, oracle?, changelog?, 버전, 빌드, 펌웨어, 릴리스, 릴리즈,
-        패치, 조항, 드라이버, 업데이트?, 업그레이드?, 배포?, 설치?, 목차?, 앱?, バージョン, 版本, versión,
+        패치, 조항, 드라이버, 업데이트?, 업그레이드?, 배포?, 설치?, 목차?, ^앱?, バージョン, 版本, versión,
         versão, версия, версии
     """,
     "kr_rrn": """
@@ -91,7 +91,9 @@ CUES = {
         법인 등록, 법인 번호, 보험 번호, 보험증, 처방전 번호, 교부 번호, 티켓 번호, 특허, 출원 번호, 타임스탬프,
         금액, 매출, 예산, 잔액, 합계, 注文番号, 追跡番号, 伝票番号, 型番, 郵便番号, 订单, 訂單, 单号, 编号,
         bestellnummer, rechnungsnummer, auftragsnummer, kundennummer, seriennummer, commande, facture,
-        pedido, factura, fatura, ordine, fattura, cpf, cnpj, заказ*, инн, снилс
+        pedido, factura, fatura, ordine, fattura, cpf, cnpj, заказ*, инн, снилс,
+        rma, flight, 〒, 결제 번호, 조제 번호, 신청 번호, 납부 번호, steuer*, dni, nif, nie, siret, siren, nir,
+        pesel, bsn, aadhaar, nhs, tfn, abn, medicare, sort code, bsb, plz, cep, codice fiscale, partita iva
     """,
 }
 

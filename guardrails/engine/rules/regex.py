@@ -41,11 +41,10 @@ class RegexRule(Rule, kw_only=True, tag="regex"):
         pattern = Pattern(source)
 
         def find(text: Text, data: bytes) -> list[Match]:
-            matches, deadline = [], time.monotonic() + _PATIENCE_SECONDS
-            for start, end in pattern.spans(text.value, data):
-                matches.append(Match(*text.span(start, end)))
-                if time.monotonic() > deadline:
-                    raise InputError(_("The pattern took more than ten seconds on this text."))
-            return matches
+            spans = pattern.spans(text.value, data, time.monotonic() + _PATIENCE_SECONDS)
+            try:
+                return [Match(*text.span(start, end)) for start, end in spans]
+            except TimeoutError as error:
+                raise InputError(_("The pattern took more than ten seconds on this text.")) from error
 
         return [Trigger(source, find, as_written=True)]

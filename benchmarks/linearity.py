@@ -1,0 +1,68 @@
+"""Shows that time under the baseline preset grows in step with the text, whatever the text is.
+
+    python benchmarks/linearity.py [--policy FILE_OR_PRESET]
+
+Each text is decided at a quarter of the item limit and at the limit. Linear time gives a ratio near 4, and
+quadratic time 16. The exit status is 1 if a ratio passes 8.
+"""
+
+import argparse
+import base64
+import random
+import sys
+import time
+
+from guardrails.engine.engine import Engine
+from guardrails.engine.limits import MAX_ITEM_CHARS
+from guardrails.engine.policy import parse_policy, policy_document
+from guardrails.engine.sample import Sample
+
+WORST_RATIO = 8
+# Below this, a ratio is noise.
+NOTICEABLE_SECONDS = 0.05
+_random = random.Random(1)
+UNITS = {
+    "digits": "".join(_random.choices("0123456789", k=MAX_ITEM_CHARS)),
+    "spaced digits": "1 2 3 4 5 6 7 8 9 ",
+    "groups of four": "4111 1111 1112 ",
+    "one letter": "a",
+    "base64": base64.b64encode(_random.randbytes(MAX_ITEM_CHARS)).decode(),
+    "near-matches": "a@b 418-62-395 4111-1111-1111-1112 1.2.3.456 DE00 3704 x::y sk-short ",
+    "dots and at signs": "a.a.a.a@",
+    "colons": "a1::",
+    "IBAN heads": "DE89 ",
+    "assignments": "password=",
+    "assigned names": "token=a.b(",
+    "open quotes": 'secret="a ',
+    "URL heads": "://a:b",
+    "private key heads": "-----BEGIN PRIVATE" + " KEY-----\n",
+    "combining marks": "a" + "\u0301\u0316" * MAX_ITEM_CHARS,
+    "full-width digits": "０１２３４５６７８９",
+    "invisible characters": "a\u200b",
+    "real matches": "jane@example.com, 010-5550-0134, 4242 4242 4242 4242, 203.0.113.9; ",
+}
+
+
+def cpu_seconds(engine: Engine, unit: str, size: int) -> float:
+    sample = Sample(text=(unit * (size // len(unit) + 1))[:size])
+    start = time.process_time()
+    engine.decide(sample)
+    return time.process_time() - start
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--policy", default="baseline")
+    engine = Engine([parse_policy(policy_document(parser.parse_args().policy))])
+    linear = True
+    print(f"{'Text':22} {'250,000':>8} {'1,000,000':>10} {'Ratio':>6}")
+    for name, unit in UNITS.items():
+        cpu_seconds(engine, unit, 1000)
+        short, long = (cpu_seconds(engine, unit, size) for size in (MAX_ITEM_CHARS // 4, MAX_ITEM_CHARS))
+        linear &= long < NOTICEABLE_SECONDS or long < WORST_RATIO * short
+        print(f"{name:22} {short:7.3f}s {long:9.3f}s {long / max(short, 1e-6):6.1f}")
+    sys.exit(not linear)
+
+
+if __name__ == "__main__":
+    main()
