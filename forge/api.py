@@ -53,4 +53,9 @@ def _as_for_pages(request: HttpRequest, error: Exception) -> HttpResponse:
 
 api.add_router("", "forge.projects.api.router")
 api.add_router("", "forge.accounts.api.router")
+api.add_router("", "guardrails.api.policies.router")
+api.add_router("", "guardrails.api.guardians.router")
+api.add_router("", "guardrails.api.trials.router")
 api.add_router("", "experiments.api.runs.router")
+api.add_router("", "experiments.api.datasets.router")
+api.add_router("", "experiments.api.dataset_items.router")

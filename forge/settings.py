@@ -123,6 +123,10 @@ RQ_QUEUES = {"forge": {"URL": REDIS_URL, "SERIALIZER": "json"}} if REDIS_URL els
 FORGE_JOBS = {
     "slice": "experiments.jobs.slices",
     "report": "experiments.jobs.reports",
+    "import": "experiments.jobs.imports",
+    "test": "guardrails.jobs",
+    "evasion": "experiments.jobs.evasion",
+    "live-score": "experiments.jobs.live_score",
 }
 # Functions that some worker calls about once a minute.
 FORGE_HOUSEKEEPING = [
@@ -130,6 +134,7 @@ FORGE_HOUSEKEEPING = [
     "forge.accounts.credentials.discard_expired",
     "experiments.services.versions.discard_abandoned",
     "experiments.services.datasets.discard_unused",
+    "experiments.services.uploads.discard_abandoned",
 ]
 # How a Guardian learns of its datasets and experiments, which its own app does not import.
 FORGE_GUARDIAN_HOOKS = "experiments.services.guardian_hooks"
@@ -150,7 +155,7 @@ CSRF_COOKIE_NAME = "forge_csrf"
 
 # Room for an inline corpus of 32 MiB in base64, and for the fields of 500 rules.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 45 * 2**20
-DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 50_000
 
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("ko", "한국어")]

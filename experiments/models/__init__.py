@@ -3,6 +3,7 @@
 from .answers import CachedAnswer
 from .datasets import Dataset, DatasetItem, DatasetVersion
 from .experiments import Experiment, Result, Slice, Status
+from .uploads import Upload, UploadChunk
 
 __all__ = [
     "CachedAnswer",
@@ -13,4 +14,6 @@ __all__ = [
     "Result",
     "Slice",
     "Status",
+    "Upload",
+    "UploadChunk",
 ]

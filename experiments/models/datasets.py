@@ -1,5 +1,7 @@
 """Labelled items in versions that never change. An item's row is shared by every version that holds it."""
 
+from typing import Any
+
 from django.contrib.auth.models import User
 from django.db import models
 from django.db.models import Q
@@ -54,6 +56,13 @@ class Dataset(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("dataset", args=[self.pk])
 
+    @classmethod
+    def owned_by(cls, owner: Guardian | Project, **settings: Any) -> "Dataset":
+        """An unsaved dataset of a Guardian, or saved corpus of a project."""
+        if isinstance(owner, Project):
+            return cls(kind=cls.Kind.SAVED, project=owner, **settings)
+        return cls(kind=cls.Kind.GUARDIAN, project_id=owner.project_id, guardian=owner, **settings)
+
 
 class DatasetVersion(models.Model):
     """A version past its dataset's `latest` is still being written, and nothing may read it."""
@@ -66,6 +75,8 @@ class DatasetVersion(models.Model):
     chars = models.BigIntegerField(default=0)
     #: How many items expect each action.
     labels = models.JSONField(default=dict)
+    #: How many items each category has; None if there are too many categories to list.
+    categories = models.JSONField(null=True)
     #: What the import left out or assumed: counts, and the first skipped rows with their reasons.
     skipped = models.IntegerField(default=0)
     skipped_rows = models.JSONField(default=list)

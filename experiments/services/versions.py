@@ -4,27 +4,38 @@ A version is written in many short transactions, so that an import never holds t
 readable in the last one. The unfinished version's row is also the lock against a second writer.
 """
 
+import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
+from typing import TypeVar
 
+import msgspec
 from django.contrib.auth.models import User
-from django.db import Error, transaction
+from django.db import Error, IntegrityError, transaction
 from django.db.models import F, QuerySet
 from django.db.models.functions import Now
 from django.utils.translation import gettext as _
 
 from experiments.harness.items import Item
+from experiments.harness.limits import MAX_ITEMS, MAX_NAME_CHARS
 from experiments.models import Dataset, DatasetItem, DatasetVersion
 from forge.web.bulk import insert_rows
-from forge.web.errors import Conflict, unique
+from forge.web.errors import Conflict
 from guardrails.engine.errors import InputError
 
 from . import items as stored
 
+T = TypeVar("T")
+
 _ABANDONED_AFTER = timedelta(minutes=2)
-_MOST_ITEMS = 2_000_000
+_MOST_CATEGORIES = 200
+_PATIENCE_SECONDS = 3
+
+
+class Busy(Conflict):
+    """Another writer has taken the next version's number."""
 
 
 def _chars(item: Item) -> int:
@@ -39,6 +50,9 @@ class VersionWriter:
         self.version = version
         self.base = base
         self._labels: Counter[str] = Counter(base.labels if base else {})
+        known = base.categories if base else {}
+        self._categories: Counter[str] | None = None if known is None else Counter(known)
+        self.finished = False
         version.end, version.chars = (base.end, base.chars) if base else (0, 0)
 
     @contextmanager
@@ -48,14 +62,20 @@ class VersionWriter:
                 raise Conflict(_("The dataset was deleted while it was being written."))
             yield
 
+    def _count(self, items: Sequence[Item], sign: int) -> None:
+        change = Counter.update if sign > 0 else Counter.subtract
+        change(self._labels, [item.expected_action for item in items])
+        self.version.chars += sign * sum(map(_chars, items))
+        if self._categories is not None:
+            change(self._categories, [item.category for item in items if item.category])
+            if len(self._categories) > 2 * _MOST_CATEGORIES:
+                self._categories = None
+
     def put(self, positions: Iterable[int], items: Sequence[Item]) -> None:
         """Places items at positions that are free: past the end, or just removed."""
         head = (self.version.dataset_id, self.version.number)
         rows = [(*head, at, *stored.columns_of(item)) for at, item in zip(positions, items, strict=True)]
-        self._labels.update([item.expected_action for item in items])
-        self.version.chars += sum(map(_chars, items))
-        if self._labels.total() > _MOST_ITEMS:
-            raise InputError(_("The corpus is past the limit of 2,000,000 items."))
+        self._count(items, 1)
         with self._step():
             insert_rows(DatasetItem, ("dataset_id", "added", "position", *stored.COLUMNS), rows)
 
@@ -64,8 +84,7 @@ class VersionWriter:
         self.put(range(start, self.version.end), items)
 
     def remove(self, rows: stored.Stored) -> None:
-        self._labels.subtract(item.expected_action for item in rows.items)
-        self.version.chars -= sum(map(_chars, rows.items))
+        self._count(rows.items, -1)
         with self._step():
             DatasetItem.objects.filter(pk__in=rows.ids).update(removed=self.version.number)
 
@@ -88,6 +107,27 @@ class VersionWriter:
         for start in range(0, len(gone), size):
             self.remove(stored.read(DatasetItem.objects.filter(pk__in=gone[start : start + size])))
 
+    def add_all(self, batches: Iterable[list[Item]], progress: Callable[[int], None] | None = None) -> None:
+        """Appends the items that the base lacks. One whose id is taken by another item gets a new id."""
+        before = self._base_rows()
+        added: set[str] = set()
+        count = 0
+        for batch in batches:
+            clashing = DatasetItem.objects.filter(pk__in=[before[i.id] for i in batch if i.id in before])
+            present = set(map(stored.columns_of, stored.read(clashing).items))
+            fresh = [item for item in batch if not present or stored.columns_of(item) not in present]
+            for index, item in enumerate(fresh):
+                key, copy = item.id, 1
+                while key in before or key in added:
+                    copy += 1
+                    key = f"{item.id[: MAX_NAME_CHARS - 12]}-{copy}"
+                added.add(key)
+                fresh[index] = item if key == item.id else msgspec.structs.replace(item, id=key)
+            self.append(fresh)
+            count += len(batch)
+            if progress:
+                progress(count)
+
     def _base_rows(self) -> dict[str, int]:
         return dict(self.base.items().values_list("key", "pk").iterator()) if self.base else {}
 
@@ -105,30 +145,56 @@ class VersionWriter:
             self.put(positions, [new[row_id] for row_id in ids])
 
     def finish(self) -> None:
+        """Makes the version readable. Call it to commit something else with it; otherwise it is called."""
         version = self.version
         version.total, version.labels = self._labels.total(), dict(+self._labels)
+        if version.total > MAX_ITEMS:
+            raise InputError(_("The corpus is past the limit of 2,000,000 items."))
+        if self._categories is not None and len(+self._categories) <= _MOST_CATEGORIES:
+            version.categories = dict(+self._categories)
         with self._step():
             version.save()
             Dataset.objects.filter(pk=version.dataset_id).update(latest=version.number)
         version.refresh_from_db(fields=["written"])
         version.dataset.latest = version.number
+        self.finished = True
 
 
 @contextmanager
 def new_version(dataset: Dataset, *, author: User | None, note: str = "") -> Iterator[VersionWriter]:
     """Follows the `latest` that `dataset` was read with, or raises Conflict. An error undoes everything."""
     discard_abandoned()
-    with unique(_("Someone else has changed this dataset meanwhile. Reload it and try again.")):
-        version = dataset.versions.create(number=dataset.latest + 1, note=note, author=author, written=Now())
+    try:
+        with transaction.atomic():
+            number = dataset.latest + 1
+            version = dataset.versions.create(number=number, note=note, author=author, written=Now())
+    except IntegrityError as error:
+        raise Busy(_("Someone else is changing this dataset. Try again when they have finished.")) from error
     try:
         writer = VersionWriter(version, dataset.versions.filter(number=dataset.latest).first())
         yield writer
-        writer.finish()
+        if not writer.finished:
+            writer.finish()
     except BaseException:
         # If the database is the trouble, discard_abandoned does this later.
         with suppress(Error):
             discard(version)
         raise
+
+
+def patiently(dataset: Dataset, write: Callable[[], T]) -> T:
+    """Calls `write`, and again on the newer version if another writer came first. Not in a transaction."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while True:
+        try:
+            return write()
+        except Busy:
+            latest = Dataset.objects.filter(pk=dataset.pk).values_list("latest", flat=True).first()
+            if latest is None or time.monotonic() > deadline:
+                raise
+            if latest == dataset.latest:
+                time.sleep(0.03)
+            dataset.latest = latest
 
 
 def unfinished() -> QuerySet[DatasetVersion]:

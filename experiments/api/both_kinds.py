@@ -1,0 +1,54 @@
+"""Serves one view at two addresses: for a Guardian's datasets, and for the project's saved corpora."""
+
+import inspect
+from collections.abc import Callable
+from functools import partial, update_wrapper
+from typing import Any, TypeVar
+
+from ninja import Router
+
+from experiments.models import Dataset
+from experiments.services import datasets
+from forge.projects.access import fetch
+from forge.web.http import Request
+
+View = TypeVar("View", bound=Callable[..., Any])
+
+
+def _variant(view: Callable[..., Any], saved: bool) -> Callable[..., Any]:
+    """The view as Ninja should see it: with `guardian_id` as a number, or without it."""
+    variant: Any = update_wrapper(partial(view, guardian_id=None) if saved else partial(view), view)
+    request, guardian_id, *others = inspect.signature(view).parameters.values()
+    kept = [] if saved else [guardian_id.replace(annotation=int)]
+    variant.__signature__ = inspect.Signature([request, *kept, *others])
+    return variant  # type: ignore[no-any-return]
+
+
+def both(router: Router, method: str, path: str, **options: Any) -> Callable[[View], View]:
+    """The view's second parameter is `guardian_id`, which is None for saved corpora."""
+
+    def register(view: View) -> View:
+        for tag, prefix in (("datasets", "{int:guardian_id}/datasets"), ("corpora", "eval/corpora")):
+            name = f"{tag}_{view.__name__}"
+            route = router.api_operation(
+                [method],
+                f"/guardrail/{prefix}{path}",
+                tags=[tag],
+                operation_id=name,
+                url_name=name,
+                **options,
+            )
+            route(_variant(view, saved=tag == "corpora"))
+        return view
+
+    return register
+
+
+def fetch_dataset(request: Request, guardian_id: int | None, dataset_id: int) -> Dataset:
+    return fetch(request, datasets.visible(), pk=dataset_id, guardian_id=guardian_id)
+
+
+def fetch_editable(request: Request, guardian_id: int | None, dataset_id: int) -> Dataset:
+    dataset = fetch_dataset(request, guardian_id, dataset_id)
+    datasets.require_edit(request.membership, dataset)
+    return dataset

@@ -1,0 +1,1 @@
+"""The pages for datasets, saved corpora and the built-in catalogue."""

@@ -1,0 +1,59 @@
+"""Label review: relabelling one item, and duplicates whose labels conflict."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_GET, require_POST
+
+from experiments.services import browsing, editing, items
+from forge.web.http import Request, go, is_htmx
+from guardrails.engine.decision import ACTIONS
+from guardrails.engine.errors import InputError
+
+from .common import LABEL_CHOICES, chosen_version, dataset_page, fetch_dataset, fetch_editable, number_in
+
+_MOST_GROUPS = 50
+
+
+@require_POST
+def relabel(request: Request, dataset_id: int) -> HttpResponse:
+    """With `version`, refused if the item changed after it. Over HTMX with no `next`, answers in place."""
+    dataset = fetch_editable(request, dataset_id)
+    label = request.POST.get("expected_action")
+    if label not in ACTIONS:
+        raise InputError(_("The label is unknown: use block, mask, flag or pass."))
+    row = editing.edit_item(
+        actor=request.user,
+        dataset=dataset,
+        key=request.POST.get("key", ""),
+        changes={"expected_action": label},
+        seen=number_in(request.POST, "version"),
+    )
+    following = request.POST.get("next", "")
+    if is_htmx(request) and not following:
+        context = {"dataset": dataset, "row": row, "labels": LABEL_CHOICES, "saved": True}
+        return render(request, "experiments/datasets/_relabel.html", context)
+    message = _("%(id)s expects %(action)s in version %(number)s of %(name)s.")
+    details = {"id": row.key, "action": label, "number": dataset.latest, "name": dataset.name}
+    messages.success(request, message % details)
+    local = following.startswith("/") and following.isprintable()
+    return go(request, following if local and url_has_allowed_host_and_scheme(following, None) else dataset)
+
+
+@require_GET
+def conflicts(request: Request, dataset_id: int) -> HttpResponse:
+    version = chosen_version(request, fetch_dataset(request, dataset_id))
+    found = browsing.conflicting(version, _MOST_GROUPS)
+    keys = [[key for ids in group.ids.values() for key in ids] for group in found.groups]
+    wanted = version.items().filter(key__in=[key for group in keys for key in group])
+    rows = {row.key: row for row in wanted.defer("text", "messages", "extra")}
+    first = items.read(version.items().filter(position__in=[rows[group[0]].position for group in keys]))
+    samples = {item.id: item for item in first.items}
+    groups = [
+        {"item": samples[group[0]], "rows": [rows[key] for key in group], "more": conflict.total - len(group)}
+        for group, conflict in zip(keys, found.groups, strict=True)
+    ]
+    context = {"groups": groups, "total": found.total, "labels": LABEL_CHOICES}
+    return dataset_page(request, "conflicts", version, context)
