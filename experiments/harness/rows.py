@@ -92,6 +92,10 @@ def _messages(value: object) -> list[Message] | None:
     return [_message(message) for message in messages] or None
 
 
+def _is_entry(value: object) -> bool:
+    return isinstance(value, str) or (type(value) is int and value.bit_length() < 1000)
+
+
 def _strings(value: object, field: str, texts: Sequence[str] = ()) -> Sequence[str]:
     """A list of strings. A cell is one string if the sample holds it whole, and is split otherwise."""
     if is_blank(value):
@@ -100,7 +104,7 @@ def _strings(value: object, field: str, texts: Sequence[str] = ()) -> Sequence[s
     if isinstance(value, str) and not isinstance(values, list):
         whole = any(value in text for text in texts)
         values = [value] if whole else [part.strip() for part in _SEPARATORS.split(value)]
-    if not isinstance(values, list | tuple) or not all(type(entry) in (str, int) for entry in values):
+    if not isinstance(values, list | tuple) or not all(map(_is_entry, values)):
         raise InputError(_("The field %(field)s must be a list of strings.") % {"field": field})
     return [str(entry) for entry in values if entry != ""] or ()
 

@@ -29,6 +29,11 @@ def _standard_input() -> str:
     return decode_text(data).removesuffix("\n").removesuffix("\r")
 
 
+def _argument(text: str) -> str:
+    """Under an ASCII locale, Python hands over UTF-8 as escaped bytes."""
+    return text.encode(errors="surrogateescape").decode(errors="surrogateescape")
+
+
 def _show(decision: Decision) -> None:
     click.secho(decision.action, fg=_COLOURS[decision.action], bold=True)
     if decision.mutated:
@@ -70,7 +75,7 @@ def check(
     """
     stages = list(dict.fromkeys([*STAGES, process_type]))
     engine = build_engine(policies, stages, model_config(judge_model, temperature, timeout_ms), cached=False)
-    sample = Sample(text=_standard_input() if text is None else text, stage=stage, context=context)
+    sample = Sample(text=_standard_input() if text is None else _argument(text), stage=stage, context=context)
     check_sample(sample, process_type, stages)
     decision = engine.decide(sample, process_type)
     if as_json:

@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import BinaryIO
 
 from guardrails.engine.errors import InputError, _
@@ -12,7 +13,12 @@ from ..limits import MAX_ROW_BYTES
 _BLOCK = 2**18
 _SAMPLE = 2**16
 # What any real text in the encoding holds. Without it, the ’s of an English file passes for a rare syllable.
-_SIGNS = {"cp949": re.compile(rb"[\xa1-\xfd][\xa1-\xfe]"), "cp1252": re.compile(rb"[\x80-\xfd]")}
+_SIGNS = {
+    "cp949": re.compile(rb"(?<![A-Za-z\x80-\xff])[\xa4\xb0-\xc8][\xa1-\xfe]|[\xa1-\xfe]{4}"),
+    "cp1252": re.compile(rb"[\x80-\xfd]"),
+}
+# The ASCII around such words says nothing, and makes a wrong reading look less strange than it is.
+_TELLING_WORD = re.compile(rb"[A-Za-z]{0,20}[\x80-\xff][A-Za-z\x80-\xff]*")
 
 # An undecodable byte becomes a lone surrogate, which gets its row skipped and leaves the others alone.
 codecs.register_error("forge.mark", lambda error: ("\udcff", getattr(error, "end", 0)))
@@ -46,22 +52,27 @@ def _sample(file: BinaryIO) -> tuple[bytes, list[str]]:
             size += sum(min(len(line), 1024) for line in telling)
     others = [line for line in lines if not _is_utf8(line)]
     # A few damaged lines in a UTF-8 file are skipped as rows, and are no reason to reread the rest.
-    sample = b"\n".join(others) if 2 * len(others) > len(lines) else b""
+    if 2 * len(others) <= len(lines):
+        return b"", []
+    words = (word[0] for line in others for word in _TELLING_WORD.finditer(line))
+    sample = b" ".join(islice(words, 2000))
     return sample, [name for name, sign in _SIGNS.items() if sign.search(sample)]
+
+
+def _encoding(sample: bytes, choices: list[str]) -> str:
+    if len(choices) < 2:
+        return choices[0] if choices else "utf_8"
+    from charset_normalizer import from_bytes
+
+    # Words out of their sentences look messy in any encoding, so none is ruled out for that.
+    best = from_bytes(sample, cp_isolation=choices, threshold=100, preemptive_behaviour=False).best()
+    return best.encoding if best else "utf_8"
 
 
 class TextFile:
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
-        self._encoding = "utf_8"
-        sample, choices = _sample(file)
-        if choices == ["utf_16"]:
-            self._encoding = "utf_16"
-        elif choices:
-            from charset_normalizer import from_bytes
-
-            if best := from_bytes(sample, cp_isolation=choices, preemptive_behaviour=False).best():
-                self._encoding = best.encoding
+        self._encoding = _encoding(*_sample(file))
         self.head = next(self.blocks(), b"")
         self.marked = next(self._raw_blocks(), b"").startswith(codecs.BOM_UTF8)
 
