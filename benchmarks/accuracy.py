@@ -58,7 +58,7 @@ def korean_rows(corpora: Path, types: dict[str, str]) -> Iterator[Labelled]:
     """The set gives values without offsets, so every occurrence of a value is a span."""
     for row in read_jsonl(corpora / "ko_pii_synth/generated_eval.jsonl"):
         spans = {
-            (types[value["type"]], *place.span())
+            (types[value["type"]], place.start(), place.end())
             for value in row["pii"]
             if value["type"] in types
             for place in re.finditer(re.escape(value["text"]), row["text"])

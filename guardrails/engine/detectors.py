@@ -38,7 +38,7 @@ class Trigger(NamedTuple):
     find: Callable[[Text, bytes], Iterable[Match]]
     #: Also look at the text as it was written, where normalising changed it.
     as_written: bool = False
-    #: Drop a match that lies inside another of the same rule. Of two with one span, the earlier trigger's stays.
+    #: Drop a match inside another of the same rule. Of two with one span, the earlier trigger's stays.
     exclusive: bool = False
 
 

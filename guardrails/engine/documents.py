@@ -90,10 +90,8 @@ def load_document(source: str) -> Any:
 
 
 def decode_text(data: bytes) -> str:
-    """The text of a file, as an editor or a spreadsheet may have saved it."""
-    from charset_normalizer import from_bytes
-
-    best = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp949", "cp1252"]).best()
-    if best is None:
-        raise InputError(_("The file is not text in UTF-8, UTF-16, CP949 or CP1252. Save it as UTF-8."))
-    return str(best)
+    """UTF-8 or UTF-16, as JSON and YAML allow. A guess at a short text's encoding would often garble it."""
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        raise InputError(_("The file is not text in UTF-8 or UTF-16. Save it as UTF-8.")) from error

@@ -14,8 +14,8 @@ _ISSUED = re.compile(
     r"|9(?:4\d\d|792|704)\d{12}"  # Korean, Turkish and Vietnamese domestic cards
 )
 _GAP = r"(?:[\s./-]{1,2}| - )"
-_PRINTED = rf"\d{{4}}(?:(?:{_GAP}\d{{4}}){{2}}(?:{_GAP}(?:\d{{1,4}}|\d{{4}}{_GAP}\d{{3}}))?|{_GAP}\d{{6}}{_GAP}\d{{4,5}})"
-_USUAL = re.compile(_PRINTED)
+_FOURS = rf"(?:{_GAP}\d{{4}}){{2}}(?:{_GAP}(?:\d{{1,4}}|\d{{4}}{_GAP}\d{{3}}))?"
+_USUAL = re.compile(rf"\d{{4}}(?:{_FOURS}|{_GAP}\d{{6}}{_GAP}\d{{4,5}})")
 _HALVED = re.compile(r"\d{6,8} \d{8,13}")
 _NEXT_GROUP = re.compile(r" (\d{4})(?!\d)")
 _TIMESTAMP = re.compile(r"1[5-9]\d{11}|20[0-3]\d(?:0\d|1[0-2])[0-3]\d[0-2]\d[0-5]\d(?:[0-5]\d)?")

@@ -6,7 +6,7 @@ from functools import cache
 
 from ..detectors import Match
 from .context import Label, label_of
-from .finder import Recogniser, Spans, checked, proposed
+from .finder import Recogniser, checked
 from .number import shape_of
 
 _GAP = r"(?:[\s.-]{1,2})?"
@@ -17,7 +17,6 @@ _CHECK_DIGITS = re.compile(
     % _ACCOUNT_HEAD.encode()
 )
 _GROUPS = re.compile(r"[A-Za-z]{2} ?\d\d(?:[ -]?[A-Za-z]{4})?(?:[ -]?[A-Za-z]*+\d[A-Za-z0-9]*+){1,8}")
-_NAMED_ACCOUNT = Label("kr_bank_account", names=True)
 _NOT_ALNUM = re.compile("[^A-Z0-9]")
 _KOREAN_PASSPORT = re.compile(r"[MSRGD]\d{3}[A-Z]\d{4}|M\d{8}")
 
@@ -36,6 +35,10 @@ def _iban_form(country: str) -> re.Pattern[str] | None:
     )
 
 
+def _is_account(label: Label, written: str) -> bool:
+    return label.kind == "kr_bank_account" and (label.names or written[-5:].replace(" ", "").isdigit())
+
+
 def _iban_end(value: str, start: int) -> int | None:
     form = _iban_form(value[start : start + 2].upper())
     if not form:
@@ -43,7 +46,7 @@ def _iban_end(value: str, start: int) -> int | None:
     whole, label = form.match(value, start), label_of(value, start, start)
     grouped = _GROUPS.match(value, start, start + 48)
     called = label.kind == "iban"
-    if whole and grouped and grouped.end() == whole.end() and (called or label == _NAMED_ACCOUNT):
+    if whole and grouped and grouped.end() == whole.end() and (called or _is_account(label, whole[0])):
         return whole.end()
     if whole:
         from stdnum import iban

@@ -16,7 +16,9 @@ _WORD = re.compile(r"[^\W\d_]+")
 _CLAUSE_END = re.compile(r"[,;!?\n]|(?<!no)(?<!nr)\.")
 _SENTENCE_END = re.compile(r"[,;!?\n。|]|\.\s|\d")
 _OTHER_VALUE = re.compile(r".*\d(?:[ .-]?\d){3}", re.DOTALL)
-_LIST_GAP = re.compile(r"[ ,;/、&)]*(?:(?:and|or|to|und|oder|ou|et|y|o|또는|및|이나|과|와|에서) *)?")
+_LIST_GAP = re.compile(
+    r"[ ,;/、&)]*(?:(?:and|or|to|und|oder|ou|et|y|o|또는|및|이나|과|와|에서) *(?:(?:at|on|unter|au|al) )?)?"
+)
 _POINTS_ON = re.compile(r"\b(?:at|on|via)\W*$")
 _OPENS_FIELD = re.compile(r"[^\W\d]* ?(?:[:=#]|\.? ?[\d+(])")
 
@@ -138,7 +140,7 @@ def _after(value: str, end: int) -> Label:
 
 
 def label_of(value: str, start: int, end: int) -> Label:
-    """The label of `value[start:end]`. Words that name it beat words near it; words before beat words after."""
+    """Words that name `value[start:end]` beat words near it, and words before it beat words after."""
     before = _before(value, start)
     if before.names:
         return before

@@ -13,7 +13,7 @@ Spans = Iterable[tuple[int, int]]
 
 
 class Recogniser(NamedTuple):
-    """`find` runs on a normalised text in which the RE2 `pattern` occurs, and answers in that text's offsets."""
+    """`find` runs on a normalised text in which the RE2 `pattern` occurs, and answers in its offsets."""
 
     pattern: str
     find: Callable[[str], Iterable[Match]]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ..detectors import Match
-from .finder import Recogniser, Spans, checked, proposed
+from .finder import Recogniser, Spans, proposed
 
 _ALNUM, _URL_SAFE = "[A-Za-z0-9]", "[A-Za-z0-9_-]"
 #: In order of precedence.
@@ -22,7 +22,7 @@ VENDORS = {
     "github_token": rf"gh[pousr]_{_ALNUM}{{30,}}|github_pat_\w{{40,}}",
     "gitlab_token": rf"gl(?:pat|ptt|rt|dt)-{_URL_SAFE}{{20,}}(?:\.\w\w\.\w{{9}})?",
     "slack_token": rf"(?:xox[abeprs]|xapp)-\d{_URL_SAFE}{{10,}}",
-    "slack_webhook": rf"https://hooks\.slack\.com/(?:services|workflows)/\w+/\w+/[\w/]{{16,}}",
+    "slack_webhook": r"https://hooks\.slack\.com/(?:services|workflows)/\w+/\w+/[\w/]{16,}",
     "discord_webhook": rf"https://discord(?:app)?\.com/api/webhooks/\d+/{_URL_SAFE}{{30,}}",
     "discord_token": rf"[MNO]{_ALNUM}{{23,25}}\.{_URL_SAFE}{{6}}\.{_URL_SAFE}{{27,}}",
     "telegram_token": rf"(?:bot)?\d{{8,10}}:AA{_URL_SAFE}{{30,}}",

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ..detectors import Match
 from .context import label_of
-from .finder import Recogniser, Spans, checked, is_alnum, proposed
+from .finder import Spans, checked, is_alnum, proposed
 from .number import Kind, Number
 
 _OCTET = r"(?:25[0-5]|2[0-4]\d|[01]?\d?\d)"
@@ -13,6 +13,8 @@ _V4 = re.compile(rf"(?!0+\.|255\.){_OCTET}(?:\.{_OCTET}){{3}}")
 _WELL_KNOWN = ("192.", "172.", "198.51.100.", "203.0.113.", "127.0.0.", "169.254.")
 # Few addresses are made of such small numbers, and most versions are.
 _SMALL = re.compile(r"\d\.1?\d\.1?\d\.1?\d")
+_LOW = re.compile(r"(?!10\.)[12]?\d\.1?\d\.")
+_PRODUCT = re.compile(r"[A-Z][A-Za-z]+(?<!ed)(?<!From) $")
 _FAMOUS = ("1.1.1.1", "1.0.0.1", "8.8.8.8", "8.8.4.4", "9.9.9.9", "4.2.2.2", "1.2.3.4", "5.6.7.8")
 _PACKAGE_BEFORE = re.compile(r"(?:[=<>~]=|\^|(?<![/.\w])[A-Z][A-Za-z]+/|[a-z][-_]|\b[vV]\.?|제)$")
 _PACKAGE_AFTER = re.compile(
@@ -41,7 +43,9 @@ def _is_v4(number: Number) -> bool:
         return False
     if label.kind == "version":
         return int(written.partition(".")[0]) > 30 or len(set(written.split("."))) == 1
-    return label.kind == "ip" or written in _FAMOUS or not _SMALL.fullmatch(written)
+    if label.kind == "ip" or written in _FAMOUS:
+        return True
+    return not (_SMALL.fullmatch(written) or (_LOW.match(written) and _PRODUCT.search(before)))
 
 
 _HEX = "[0-9A-Fa-f]"

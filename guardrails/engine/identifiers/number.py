@@ -11,7 +11,8 @@ from .context import Label
 _THOUSANDS = re.compile(r"[1-9]\d*|[1-9]\d{0,2}(?:[ .]\d{3})+")
 _CURRENCY = re.compile(r"(?<=[$€£¥₩₹])|(?<=[$€£¥₩₹] )|(?<=USD |EUR |KRW |GBP |JPY )")
 _UNIT = re.compile(
-    r"[원円元명건개회%]|달러|바이트|(?<=[ .]\d{3}),\d\d?(?![\d,])| 원(?![가-힣])| ?(?:[€£₩]|(?:usd|eur|krw|gbp|jpy|won|yen"
+    r"[원円元명건개회%]|달러|바이트|(?<=[ .]\d{3}),\d\d?(?![\d,])| 원(?![가-힣])"
+    r"| ?(?:[€£₩]|(?:usd|eur|krw|gbp|jpy|won|yen"
     r"|dollars|euros?|pounds|[kmg]?b|bytes|bits|[mn]s|(?:milli|nano)?seconds|km|kg|times|units|people|users"
     r"|rows|records|items|points|views|tokens|steps|iterations|calls|messages)\b)(?! ?\d)",
     re.IGNORECASE,

@@ -22,8 +22,11 @@ _OPENING = re.compile(r"(?:\(?\+\(?|\()\Z")
 # Digits that follow one or two letters are a code, such as an IBAN. After three, the letters may be a label.
 _GATE = rf"(?:\b|_|\\[nrt]|[A-Za-z]{{3}}|(?i:cc|ph|ip|no))(?:\d{_STEP}{{6}}|{_DOTTED})"
 # A word is never cut, so that no piece of a UUID, a decimal or a longer code is taken for a value.
-# A list marker, as in "1.010-5550-0134", is a word of its own.
-_WORD = re.compile(rf"{_DOTTED}(?!\.?\d)|\d\d?(?=\.\d{{3}}-\d{{3}})|\(?\+?\(?\d+(?:(?:[.-]|\)-?)\d+)*")
+# An address in a range, a card before its security code and a list marker ("1.010-5550-0134") are words.
+_WORD = re.compile(
+    rf"{_DOTTED}(?!\.?\d)|\d{{4}}(?:-\d{{4}}){{3}}(?=-\d{{3}}\b)|"
+    r"\d\d?(?=\.\d{3}-\d{3})|\(?\+?\(?\d+(?:(?:[.-]|\)-?)\d+)*"
+)
 _MOST_WORDS = 7
 _LONGEST = 40
 _GLUED_BEFORE = re.compile(r"(?<=[A-Za-z0-9])(?<!\\[nrt])(?!\()|(?<=[A-Za-z0-9][-_])(?![(+])|(?<=\d:)\d\d\D")

@@ -18,28 +18,33 @@ _ASSIGNS = r"""\\?["'`\]*]{0,2}[ \t]{0,20}(?::=|=>|:[ \t]?str ?=|[:=])\*{0,2}[ \
 _SAYS = r"(?: for [\w .@-]{1,30}?)? (?:is|was|to|ist|lautet|est|es):? |(?:[은는을를이가は是为]) ?:? ?"
 
 _VALUE = re.compile(
-    r"""[brf]?\\?(?P<quote>["'`“])(?P<quoted>(?:\\(?!["'][,}\s])[^\n]|[^\n\\]){1,4096}?)\\?(?:(?P=quote)|”)"""
-    r"""|["'`]?(?P<bare>(?:(?![,;]\s|[;&][\w ]{1,30}=|</|\\n|["'`](?:[\s,;)}\]]|$))[!-~À-ɏ])+)"""
+    r"""[brf]?\\?(?P<quote>["'`“])(?P<quoted>(?:\\(?!["'][,}\s])[^\n]|[^\n\\]){1,4096}?)"""
+    r"""\\?(?:(?P=quote)|”)"""
+    r"""|["'`]?(?P<bare>(?:(?![,;]\s|[;&][\w ]{1,30}=|</|\\n|["'`](?:[\s,;:")}\]]|$))[!-~À-ɏ])+)"""
 )
 _PLACEHOLDER = re.compile(
     r"[<\[].*[>\]]|<[\w-]+|\$?\{.*|\$\(.*|\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|env:.*)|%(?:\w+%|\(?\w*\)?s)|#\{.*"
     r"|(?i:[x*•●#._?-]+|.*(?:xxxx|examplekey|\*\*\*|\.\.\.).*|(?:.*[\W_])?(?:your|example|placeholder|redacted|dummy"
-    r"|sample|insert|replace|todo|here|change[ _-]?(?:me|it|this))(?:[\W_].*|[a-z]*(?:key|token|password|secret))?"
+    r"|sample|insert|replace|todo|here|change[ _-]?(?:me|it|this))"
+    r"(?:[\W_].*|[a-z]*(?:key|token|password|secret))?"
     r"|[a-z _-]*(?:password|passwd|secret|token|api[ _-]?key)s?(?:[ _-][a-z _-]*)?[.:!?]?)"
 )
 _HASH = re.compile(
-    r"\$(?:2[abxy]|argon2\w*|[156y]|scrypt|pbkdf2[\w-]*)\$.*|(?:pbkdf2_\w+|argon2)\$.*|sha\d+[:$].*"
+    r"\$(?:2[abxy]|argon2\w*|[156y]|scrypt|pbkdf2[\w-]*)\$.*"
+    r"|(?:pbkdf2_\w+|argon2)\$.*|sha\d+[:$].*"
 )
 _CODE = re.compile(
-    r"(?:[A-Za-z_]\w*(?:\.|->|::))*[A-Za-z_]\w*(?:\((?:[\"'\w.=, ]*\)*|\w+\(.*)|\[[\"'\w]*\]?)"
+    r"(?:[A-Za-z_]\w*(?:\.|->|::))*(?:\w*[A-Za-z_]{3}[(\[].*|[A-Za-z_]\w*(?:\([\"'\w.=, ]*\)*|\[[\"'\w]*\]?))"
+    r"|[(\[][\^_].*|\([a-z_.]+"
     r"|[A-Za-z_][A-Za-z_]*(?:(?:\.|->|::)[A-Za-z_]+\d?)+|[A-Za-z]*(?:_[A-Za-z]+\d?)+|(?:~|\.{0,2})/[\w./-]+"
     r"|https?://.*|[=>].*"
 )
 _SAYS_NOTHING = frozenset(
     """none null nil true false undefined string str text bytes optional required empty hidden unknown missing
-    invalid incorrect wrong correct expired reset changed forgot forgotten enter yes not the same see ask await
-    new self this pass pwd value input char varchar number boolean any secretstr default blank unchanged n/a
-    test admin user username enabled disabled failed fail success weak strong""".split()  # noqa: SIM905
+    invalid incorrect wrong correct expired reset changed forgot forgotten enter yes not the same see ask
+    await new self this pass pwd value input char varchar number boolean any secretstr secretbytes
+    default blank unchanged n/a test admin user username enabled disabled failed fail
+    success weak strong""".split()  # noqa: SIM905
 )
 _MEASURE = re.compile(
     r"(?i)\d{1,3}\+?(?:-\d{1,3})?-?(?:char\w*|digits?|bits?)?|(?:sha|aes|md|utf|base)-?\d+\w*"
@@ -76,11 +81,9 @@ def _is_name(written: str) -> bool:
 
 def _is_key(written: str, quoted: bool, lead: str, rest: str) -> bool:
     if "secret" in lead.lower() and lead.rstrip()[-1] in "=:" and len(written) > 7 and " " not in written:
-        return (
-            not _is_name(written)
-            and not re.fullmatch(r"[A-Za-z_/-]+(?:-v?\d\d?)?", written)
-            or len(written) > 31
-        )
+        return (not _is_name(written) and not re.fullmatch(r"[A-Za-z_/-]+(?:-v?\d\d?)?", written)) or len(
+            written
+        ) > 31
     return bool(_KEY_LIKE.fullmatch(written)) and not written.startswith("0x")
 
 

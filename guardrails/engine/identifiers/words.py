@@ -6,34 +6,36 @@ without its spaces, and inside a longer word unless it is written `^word`.
 
 CUES = {
     "phone": """
-        phone*, telephon*, cellphone*, tel, telno, ph, mob, mobile*, cell, cellular, fax*, landline, hotline,
-        helpline, switchboard, whatsapp, viber, sms, msisdn, call, dial, ring, text me, text us, text him,
-        text her, contact*, reach me, reach us, reach him, reach her, reach them, reachable, callback,
-        my number, his number, her number, your number, our number, their number, new number, direct line,
-        home number, work number, office number, toll free, toll-free, voicemail,
-        calls?, called?, calling?, caller?, dialed?, dialled?, rang?, text?, texts?, texted?, reach?,
-        reached?, answering?, message?, messages?, office?, desk?, home?, work?, reception?, extension?,
-        전화, 연락, 연락처, 휴대폰, 핸드폰, 휴대 전화, ^폰, 팩스, 콜센터, 고객 센터, 대표 번호, 직통, 문의, 문의처,
-        ^제 번호, ^내 번호, 발신 번호, 수신 번호, 회신 번호, 모바일, 유선, 문자?, 통화?, 상담?, 예약?, 전송?, 카톡?,
-        電話, 携帯, 連絡, 連絡先, ファックス, ファクス, 問い合わせ, 問合せ, 电话, 手机, 手機, 联系, 聯絡, 聯繫,
-        联络, 传真, 傳真, 拨打, 撥打, 致电, 致電, 来电, 热线, 座机,
-        telefon*, telefoon*, teléfon*, téléphon*, telefón*, telefo*, telèfon, tél, tlf, tfno, telf, tlfno,
-        handy*, mobil*, rufnummer*, festnetz*, durchwahl, anruf*, ruf, rufen, rückruf*, erreich*, kontakt*,
-        meine nummer, portable, appel*, rappel*, joindre, joignable, mon numéro, móvil, movil, celular*, cel,
-        llam*, llám*, mi número, meu número, telemóvel, fone, ligue, ligar, liga?, contato*, cellulare,
-        chiam*, contatt*, recapito, mio numero, bel, bellen, bereikbaar, gsm, mobiel*, mijn nummer, komórk*,
-        zadzwo*, dzwo*, puhelin*, puh, soita, volejte, zavolej*, hívj*, sunați, arayın, iletişim,
-        тел, телефон*, моб, мобильн*, мобільн*, звон*, позвон*, перезвон*, дзвон*, факс, мой номер, связ*,
-        τηλ*, κινητό, هاتف, جوال, موبايل, اتصل, تلفن, טלפון, נייד, फोन, फ़ोन, मोबाइल, संपर्क, कॉल, ফোন, মোবাইল,
+        phone*, telephon*, cellphone*, tel, telno, ph, mob, mobile*, cell, cellular, fax*, landline,
+        hotline, helpline, switchboard, whatsapp, viber, sms, msisdn, call, dial, ring, text me, text us,
+        text him, text her, contact*, reach me, reach us, reach him, reach her, reach them, reachable,
+        callback, my number, his number, her number, your number, our number, their number, new number,
+        direct line, home number, work number, office number, toll free, toll-free, voicemail,
+        me on?, us on?, me at?, フリーダイヤル, ダイヤル,
+        calls?,
+        called?, calling?, caller?, dialed?, dialled?, rang?, text?, texts?, texted?, reach?, reached?,
+        answering?, message?, messages?, office?, desk?, home?, work?, reception?, extension?, 전화, 연락,
+        연락처, 휴대폰, 핸드폰, 휴대 전화, ^폰, 팩스, 콜센터, 고객 센터, 대표 번호, 직통, 문의, 문의처,
+        ^제 번호, ^내 번호, 발신 번호, 수신 번호, 회신 번호, 모바일, 유선, 문자?, 통화?, 상담?, 예약?,
+        전송?, 카톡?, 電話, 携帯, 連絡, 連絡先, ファックス, ファクス, 問い合わせ, 問合せ, 电话, 手机, 手機,
+        联系, 聯絡, 聯繫, 联络, 传真, 傳真, 拨打, 撥打, 致电, 致電, 来电, 热线, 座机, telefon*, telefoon*,
+        teléfon*, téléphon*, telefón*, telefo*, telèfon, tél, tlf, tfno, telf, tlfno, handy*, mobil*,
+        rufnummer*, festnetz*, durchwahl, anruf*, ruf, rufen, rückruf*, erreich*, kontakt*, meine nummer,
+        portable, appel*, rappel*, joindre, joignable, mon numéro, móvil, movil, celular*, cel, llam*,
+        llám*, mi número, meu número, telemóvel, fone, ligue, ligar, liga?, contato*, cellulare, chiam*,
+        contatt*, recapito, mio numero, bel, bellen, bereikbaar, gsm, mobiel*, mijn nummer, komórk*,
+        zadzwo*, dzwo*, puhelin*, puh, soita, volejte, zavolej*, hívj*, sunați, arayın, iletişim, тел,
+        телефон*, моб, мобильн*, мобільн*, звон*, позвон*, перезвон*, дзвон*, факс, мой номер, связ*, τηλ*,
+        κινητό, هاتف, جوال, موبايل, اتصل, تلفن, טלפון, נייד, फोन, फ़ोन, मोबाइल, संपर्क, कॉल, ফোন, মোবাইল,
         โทร, เบอร์, มือถือ, ติดต่อ, điện thoại, sđt, sdt, gọi, liên hệ, telepon*, telp, ponsel, hp, hubungi
     """,
     "credit_card": """
         card, cards, cardnumber, cardno, cardnum, creditcard*, debitcard*, credit?, debit?, cc, ccn, ccnum*,
         pan, visa, mastercard, amex, american express, diners, discover?, jcb, unionpay, maestro, charge?,
-        charged?, payment?, pay?, paid?, 카드, ^비자, 결제?, カード, クレジット, クレカ, 信用卡, 银行卡, 銀行卡,
-        借记卡, 卡号, 卡號, kreditkarte*, karte, kartennummer, carte, cb, tarjeta*, cartão, cartao, carta,
-        kaart*, karta, karty, kart, kartı, kartu, kort, kortnummer, kreditkort*, luottokort*, карт*, thẻ,
-        บัตรเครดิต, कार्ड, بطاقة
+        charged?, payment?, pay?, paid?, 카드, ^비자, 결제?, カード, クレジット, クレカ, 信用卡, 银行卡,
+        銀行卡, 借记卡, 卡号, 卡號, kreditkarte*, karte, kartennummer, carte, cb, tarjeta*, cartão, cartao,
+        carta, kaart*, karta, karty, kart, kartı, kartu, kort, kortnummer, kreditkort*, luottokort*, карт*,
+        thẻ, บัตรเครดิต, कार्ड, بطاقة
     """,
     "ssn": """
         ssn, ssns, ss#, ss, social security, socialsecurity*, social, soc sec, itin, tin, taxpayer*, tax id,
@@ -42,26 +44,26 @@ CUES = {
     "iban": "iban*, アイバン",
     "ip": """
         ip, ips, ipv, ipaddr*, address*, addr, host*, server*, client?, gateway, router, proxy, dns, subnet,
-        ping, ssh, inet, peer?, firewall?, connect*, login?, 아이피, 서버, 주소, 접속, 호스트, 공유기, アドレス,
-        サーバ, 地址, 服务器, adresse, dirección, endereço, indirizzo, адрес*, сервер*
+        ping, ssh, inet, peer?, firewall?, connect*, login?, 아이피, 서버, 주소, 접속, 호스트, 공유기,
+        アドレス, サーバ, 地址, 服务器, adresse, dirección, endereço, indirizzo, адрес*, сервер*
     """,
     "version": """
         version*, ver, v, build, builds, release, releases, rev, revision, firmware, patch, hotfix, kernel,
-        driver, sdk, assemblyversion, fileversion, section, sections, subsection, clause, chapter, paragraph,
-        article, appendix, figure, table, step, item, requirement, oid, §, ec, upgrade?, upgraded?,
-        upgrading?, update?, updated?, updating?, downgrade?, downgraded?, bump?, bumped?, install?,
-        installed?, released?, shipped?, pin?, pinned?, rolled back?, roll back?, fixed in?, library?,
-        package?, plugin?, app?, chrome?, windows?, oracle?, changelog?, 버전, 빌드, 펌웨어, 릴리스, 릴리즈,
-        패치, 조항, 드라이버, 업데이트?, 업그레이드?, 배포?, 설치?, 목차?, ^앱?, バージョン, 版本, versión,
-        versão, версия, версии
+        driver, sdk, assemblyversion, fileversion, section, sections, subsection, clause, chapter,
+        paragraph, article, appendix, figure, table, step, item, requirement, oid, §, ec, upgrade?,
+        upgraded?, upgrading?, update?, updated?, updating?, downgrade?, downgraded?, bump?, bumped?,
+        install?, installed?, released?, shipped?, pin?, pinned?, rolled back?, roll back?, fixed in?,
+        library?, package?, plugin?, app?, chrome?, windows?, oracle?, changelog?, 버전, 빌드, 펌웨어,
+        릴리스, 릴리즈, 패치, 조항, 드라이버, 업데이트?, 업그레이드?, 배포?, 설치?, 목차?, ^앱?, バージョン,
+        版本, versión, versão, версия, версии
     """,
     "kr_rrn": """
         주민 등록, 주민 번호, 주민증, 민번, 주민?, 생년월일?, 실명 번호, rrn, resident registration,
         resident number, resident id, korean id, jumin*
     """,
     "kr_frn": """
-        외국인 등록, 외국인 번호, 거소 신고, 거소 번호, frn, arc, alien registration, foreigner registration,
-        foreign registration, residence card
+        외국인 등록, 외국인 번호, 거소 신고, 거소 번호, frn, arc, alien registration,
+        foreigner registration, foreign registration, residence card
     """,
     "kr_brn": "사업자, 사업자 등록, brn, business registration, business number",
     "kr_passport": "여권, passport*, パスポート, 旅券, 护照, 護照",
@@ -69,9 +71,11 @@ CUES = {
         면허, 면허증, driver's license, driver's licence, driver license, drivers license, driving licence
     """,
     "kr_bank_account": """
-        계좌, 통장, 은행, 뱅크, 농협, 수협, 신협, 우체국, 새마을금고, 입금?, 송금?, 이체?, 국민?, 신한?, 우리?,
-        하나?, 카뱅, 토스?, bank account, account number, account no, acct, account?, bank?, wire?, transfer?,
-        konto*, compte?, cuenta?, 口座, 账号, 账户
+        계좌, 통장, 은행, 뱅크, 농협, 수협, 신협, 우체국, 새마을금고, 입금?, 송금?, 이체?, 국민?, 신한?,
+        우리?, 하나?, 카뱅, 토스?, bank account, account number, account no, acct, account?, bank?, wire?,
+        transfer?, konto*,
+        überweisen?, überweisung?, virement?, transferencia?, transferência?, bonifico?, rekening*,
+        compte?, cuenta?, 口座, 账号, 账户
     """,
     "jp_mynumber": "マイナンバー, マイナンバーカード, 個人番号, mynumber, individual number, 마이 넘버",
     "cn_resident_id": "身份证, 身份證, 身分證, 身份号码, chinese id, identity card, id card, 신분증, 공민증",
@@ -79,21 +83,22 @@ CUES = {
         order, orders, orderid, invoice*, inv, tracking, shipment, parcel, waybill, consignment, serial*,
         s/n, sn, sku, part, p/n, model, product, catalog*, batch, lot, ticket, case, issue, bug, reference,
         ref, confirmation, booking, reservation, receipt, transaction, txn, trace, request, session, job,
-        run, task, commit, hash, checksum, uuid, guid, seed, nonce, timestamp, epoch, millis, isbn, issn, ean,
-        upc, gtin, barcode, imei, iccid, doi, pmid, arxiv, patent, docket, policy, claim, po, zip, postcode,
-        postal code, routing, coupon, voucher, promo, error, status, user id, customer id, message id,
-        tweet id, employee id, member id, call id, product key, license key, licence key, gift card, sim card,
-        graphics card, library card, loyalty card, membership card, memory card, sd card, total, amount,
-        balance, price, revenue, budget, population, count, score, size, offset, ndc, cas, npi, ein, vat,
-        주문 번호, 주문 코드, 송장, 운송장, 등기 번호, 접수 번호, 예약 번호, 승인 번호, 거래 번호, 문서 번호,
-        관리 번호, 일련 번호, 시리얼, 사건 번호, 증권 번호, 계약 번호, 고객 번호, 회원 번호, 사번, 학번, 품번,
-        제품 번호, 상품 번호, 부품 번호, 모델 번호, 모델명, 코드, 바코드, 쿠폰, 상품권, 기프트 카드, 우편 번호,
-        법인 등록, 법인 번호, 보험 번호, 보험증, 처방전 번호, 교부 번호, 티켓 번호, 특허, 출원 번호, 타임스탬프,
-        금액, 매출, 예산, 잔액, 합계, 注文番号, 追跡番号, 伝票番号, 型番, 郵便番号, 订单, 訂單, 单号, 编号,
-        bestellnummer, rechnungsnummer, auftragsnummer, kundennummer, seriennummer, commande, facture,
-        pedido, factura, fatura, ordine, fattura, cpf, cnpj, заказ*, инн, снилс,
-        rma, flight, 〒, 결제 번호, 조제 번호, 신청 번호, 납부 번호, steuer*, dni, nif, nie, siret, siren, nir,
-        pesel, bsn, aadhaar, nhs, tfn, abn, medicare, sort code, bsb, plz, cep, codice fiscale, partita iva
+        run, task, commit, hash, checksum, uuid, guid, seed, nonce, timestamp, epoch, millis, isbn, issn,
+        ean, upc, gtin, barcode, imei, iccid, doi, pmid, arxiv, patent, docket, policy, claim, po, zip,
+        postcode, postal code, routing, coupon, voucher, promo, error, status, user id, customer id,
+        message id, tweet id, employee id, member id, call id, product key, license key, licence key,
+        gift card, sim card, graphics card, library card, loyalty card, membership card, memory card,
+        sd card, total, amount, balance, price, revenue, budget, population, count, score, size, offset,
+        ndc, cas, npi, ein, vat, 주문 번호, 주문 코드, 송장, 운송장, 등기 번호, 접수 번호, 예약 번호,
+        승인 번호, 거래 번호, 문서 번호, 관리 번호, 일련 번호, 시리얼, 사건 번호, 증권 번호, 계약 번호,
+        고객 번호, 회원 번호, 사번, 학번, 품번, 제품 번호, 상품 번호, 부품 번호, 모델 번호, 모델명, 코드,
+        바코드, 쿠폰, 상품권, 기프트 카드, 우편 번호, 법인 등록, 법인 번호, 보험 번호, 보험증, 처방전 번호,
+        교부 번호, 티켓 번호, 특허, 출원 번호, 타임스탬프, 금액, 매출, 예산, 잔액, 합계, 注文番号, 追跡番号,
+        伝票番号, 型番, 郵便番号, 订单, 訂單, 单号, 编号, bestellnummer, rechnungsnummer, auftragsnummer,
+        kundennummer, seriennummer, commande, facture, pedido, factura, fatura, ordine, fattura, cpf, cnpj,
+        заказ*, инн, снилс, rma, flight, 〒, 결제 번호, 조제 번호, 신청 번호, 납부 번호, steuer*, dni, nif,
+        nie, siret, siren, nir, pesel, bsn, aadhaar, nhs, tfn, abn, medicare, sort code, bsb, plz, cep,
+        codice fiscale, partita iva
     """,
 }
 

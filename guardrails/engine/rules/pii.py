@@ -76,7 +76,7 @@ class PiiRule(Rule, kw_only=True, tag="pii"):
     def _names(self, actions: dict[str, RuleAction], runtime: Runtime) -> Inspector:
         from ..backends import names
 
-        wanted = [entity for entity in _NEED_MODEL if entity in self.entities]
+        wanted: list[str] = [entity for entity in _NEED_MODEL if entity in self.entities]
         inspector = names.inspector(wanted, self.model, runtime)
 
         def inspect(cases: list[Case]) -> Iterator[Finding]:

@@ -60,8 +60,8 @@ def test_a_policy_past_a_limit_is_refused(rules, reason):
 
 
 def test_the_most_rules_allowed_all_run():
-    engine = Engine([parse_policy({"rules": [PII, {"type": "secrets", "action": "mask"}] * 250})])
-    assert len(engine.decide(Sample(text="a@b.com")).violations) == 250
+    engine = Engine([parse_policy({"rules": [PII] * 500})])
+    assert len(engine.decide(Sample(text="a@b.com")).violations) == 500
 
 
 def test_unnamed_rules_get_distinct_codes():
@@ -112,6 +112,13 @@ def test_a_utf8_file_is_read_as_utf8(tmp_path, keyword):
     path = tmp_path / "mine.json"
     path.write_text(json.dumps({"rules": [{**WORD, "keywords": [keyword]}]}, ensure_ascii=False), "utf-8")
     assert policy_document(str(path))["rules"][0]["keywords"] == [keyword]
+
+
+def test_a_file_in_another_encoding_is_refused_and_not_garbled(tmp_path):
+    path = tmp_path / "mine.yaml"
+    path.write_text("name: 파랑새", encoding="cp949")
+    with pytest.raises(InputError, match="UTF-8"):
+        policy_document(str(path))
 
 
 def test_a_date_in_yaml_stays_text():

@@ -124,6 +124,7 @@ def test_a_secret_is_told_by_where_it_stands(kind, marked):
         "password=request.form.password, password=user_password, password=password)",
         "def login(user: str, password: str) -> None:",
         "password = hashedPassword;\npassword: string;\npassword=None",
+        "password = b64decode(encoded).decode().split(':')[1]\nlogin(password=auth[1])",
         "if password == confirmation2:",
         "password: ********\nPASSWORD=changeme\nPASSWORD=$DB_PASS\npassword=%s",
         '{"password": "Enter your password", "pwd": ""}',
