@@ -45,7 +45,7 @@ def _sample(file: BinaryIO) -> tuple[bytes, list[str]]:
     file.seek(0)
     lines: list[bytes] = []
     size = _SAMPLE if head.startswith(codecs.BOM_UTF8) else 0
-    while size < _SAMPLE and (block := file.read(_SAMPLE) + file.readline(MAX_ROW_BYTES)):
+    while size < _SAMPLE and (block := file.read(_SAMPLE) + file.readline(_SAMPLE)):
         if not block.isascii():
             telling = [line for line in block.splitlines() if not line.isascii()]
             lines += telling

@@ -1,5 +1,6 @@
 import io
 import json
+import tracemalloc
 
 import pytest
 from hypothesis import given
@@ -169,6 +170,18 @@ def test_an_endless_line_is_skipped_without_being_held(read):
     data = lines(GOOD, "x" * 20_000_000, row())
     assert max(map(len, text.TextFile(io.BytesIO(data.encode())).lines())) < 18_000_000
     assert read(data)[1].total == 2
+
+
+def test_an_array_on_one_line_is_not_held_whole():
+    file = io.BytesIO(
+        json.dumps([row(id=n, text="가" * 10_000) for n in range(900)], ensure_ascii=False).encode()
+    )
+    tracemalloc.start()
+    count = sum(1 for _item in Corpus(file, "corpus").items())
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert count == 900
+    assert peak < len(file.getvalue()) * 0.7
 
 
 def test_the_limits_on_a_corpus_are_named(read, monkeypatch):

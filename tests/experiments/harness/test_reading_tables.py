@@ -159,6 +159,14 @@ def test_a_workbook_is_measured_unpacked(read, monkeypatch):
         read(data)
 
 
+def test_text_that_many_cells_share_counts_each_time(read, monkeypatch):
+    data = xlsx([HEADER, *([number, "x" * 30_000, "pass"] for number in range(20))], merge="B2:B21")
+    assert read(data)[1].total == 20
+    monkeypatch.setattr(workbook, "MAX_CORPUS_BYTES", 300_000)
+    with pytest.raises(InputError, match="unpacked"):
+        read(data)
+
+
 def test_exported_cells_are_not_formulas():
     data = b"".join(csv_lines(["id", "score"], [{"id": "=1+1", "score": -1}, {"id": "@a", "score": ["가"]}]))
     assert data.decode() == '\ufeff"id","score"\r\n"\'=1+1","-1"\r\n"\'@a","[""가""]"\r\n'
