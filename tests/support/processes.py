@@ -12,6 +12,8 @@ from contextlib import suppress
 import httpx
 import pytest
 
+from scripts.services import Postgres, Redis, chromium, postgres_folder
+
 
 def missing(reason):
     """Skips for want of a program, except in CI, which must have them all."""
@@ -102,12 +104,27 @@ def site(new_site):
 
 
 @pytest.fixture
+def postgres():
+    if postgres_folder() is None:
+        missing("PostgreSQL is not installed")
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def redis():
+    if shutil.which("redis-server") is None:
+        missing("Redis is not installed")
+    with Redis() as server:
+        yield server
+
+
+@pytest.fixture
 def page():
     """A Chromium page. The test fails if the page logs an error or breaks the CSP."""
     from playwright.sync_api import expect, sync_playwright
 
-    program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    if program is None:
+    if (program := chromium()) is None:
         missing("Chromium is not installed")
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
