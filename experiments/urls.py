@@ -4,14 +4,16 @@ from django.urls import include, path
 
 from forge.health import ready as placeholder
 
+from .views import live_score, traces
+
 urlpatterns = [
     path("guardrails/<int:guardian_id>/datasets", placeholder, name="guardian-datasets"),
     path("projects/<int:project_id>/corpora", placeholder, name="corpus-list"),
     path("datasets/<int:dataset_id>", placeholder, name="dataset"),
     path("", include("experiments.views.datasets.urls")),
-    # Experiments
-    path("guardrails/<int:guardian_id>/eval", placeholder, name="guardian-eval"),
-    path("runs/<int:run_id>", placeholder, name="run"),
-    # Traces
-    path("projects/<int:project_id>/traces", placeholder, name="trace-browser"),
+    path("", include("experiments.views.runs.urls")),
+    path("projects/<int:project_id>/traces", traces.browser, name="trace-browser"),
+    path("policies/<int:policy_id>/score", live_score.score, name="live-score"),
+    path("policies/<int:policy_id>/score/panel", live_score.panel, name="live-score-panel"),
+    path("policies/<int:policy_id>/score/<int:job_id>", live_score.poll, name="live-score-poll"),
 ]

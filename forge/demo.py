@@ -2,6 +2,7 @@
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from msgspec.structs import replace
 
 from experiments.harness import catalog
 from experiments.models import Dataset
@@ -28,8 +29,10 @@ def _create_demo(admin: User) -> None:
             kind=Dataset.Kind.GUARDIAN, project=project, guardian=guardian, name="Support messages", goal=0.9
         )
     )
-    with new_version(dataset, author=admin, note="A copy of pii_smoke.") as writer:
-        writer.append(catalog.builtin_items("pii_smoke"))
+    with new_version(dataset, author=admin, note="The texts and labels of pii_smoke.") as writer:
+        writer.append(
+            [replace(item, must_hide=(), must_keep=()) for item in catalog.builtin_items("pii_smoke")]
+        )
     for version in (first, second):
         setup = runs.prepare(
             membership=project.memberships.get(), guardian=guardian, snapshots=[version.snapshot()]

@@ -134,10 +134,15 @@ FORGE_HOUSEKEEPING = [
     "forge.accounts.credentials.discard_expired",
     "experiments.services.versions.discard_abandoned",
     "experiments.services.datasets.discard_unused",
+    "guardrails.live.retention.discard_expired",
     "experiments.services.uploads.discard_abandoned",
 ]
 # How a Guardian learns of its datasets and experiments, which its own app does not import.
 FORGE_GUARDIAN_HOOKS = "experiments.services.guardian_hooks"
+# Whether threads write live traces. Without them, nothing is written until `recorder.flush()`.
+FORGE_LIVE_THREADS = True
+FORGE_OTLP = any(os.environ.get(f"OTEL_EXPORTER_OTLP_{kind}ENDPOINT") for kind in ("", "TRACES_"))
+FORGE_OTLP_TEXT = os.environ.get("FORGE_OTLP_TEXT") == "1"
 
 AUTHENTICATION_BACKENDS = [
     "django.contrib.auth.backends.ModelBackend",

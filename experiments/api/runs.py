@@ -3,15 +3,16 @@
 import base64
 from typing import Annotated, Any, Literal
 
-from django.db.models import Q
-from django.http import Http404, HttpResponseBase
+from django.http import HttpResponseBase
+from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 from ninja import Field, Query, Router
 from pydantic import BaseModel, StringConstraints
 
 from experiments.harness.report import Floors
-from experiments.models import Dataset, DatasetVersion, Experiment
+from experiments.models import DatasetVersion, Experiment
 from experiments.services import corpora, datasets, exports, lifecycle, runs
+from experiments.services.choices import own_datasets
 from experiments.services.results import KINDS, Filter, Results, as_row
 from forge.projects.access import fetch, require
 from forge.projects.models import Role
@@ -64,14 +65,6 @@ def fetch_run(request: Request, guardian_id: int, run_id: int) -> Experiment:
     return fetch(request, source, pk=run_id, guardian_id=guardian_id)
 
 
-def own_dataset(guardian: Guardian, dataset_id: int) -> Dataset:
-    """One of the Guardian's datasets, or a saved corpus of its project."""
-    own = Q(guardian=guardian) | Q(kind=Dataset.Kind.SAVED, project_id=guardian.project_id)
-    if dataset := datasets.visible().filter(own, pk=dataset_id).first():
-        return dataset
-    raise Http404
-
-
 def _snapshots(request: Request, guardian: Guardian, body: EvalRequest) -> list[Snapshot]:
     if body.rules is not None:
         require(request, Role.DEVELOPER)
@@ -92,7 +85,9 @@ def _version(request: Request, guardian: Guardian, body: EvalRequest) -> Dataset
             raise InputError(_("corpus_data is not base64.")) from error
         return corpora.inline_version(actor=request.user, guardian=guardian, data=data)
     if body.corpus_id is not None:
-        return datasets.version_of(own_dataset(guardian, body.corpus_id), body.corpus_version)
+        return datasets.version_of(
+            get_object_or_404(own_datasets(guardian), pk=body.corpus_id), body.corpus_version
+        )
     if not body.corpus_name:
         raise InputError(_("Give corpus_data, corpus_id or corpus_name."))
     if body.corpus_version is not None:

@@ -9,7 +9,7 @@ from experiments.harness.items import Skipped
 from experiments.harness.running import decide
 from experiments.harness.scoring import Tally
 from experiments.models import Experiment, Result, Slice, Status
-from experiments.services import findings, items, lifecycle
+from experiments.services import findings, items, lifecycle, spans
 from experiments.services.engines import engine_of
 from forge.jobs import queue
 from forge.web.bulk import insert_rows
@@ -57,6 +57,7 @@ def run(lease: queue.Lease) -> None:
     record = Slice(
         experiment=experiment,
         start=start,
+        size=len(rows),
         outcomes=msgspec.json.encode(list(counts.items())).decode(),
         skipped_rows=msgspec.to_builtins(skipped),
         tally=tally.to_bytes(),
@@ -70,6 +71,7 @@ def run(lease: queue.Lease) -> None:
         record.save()
         if active.filter(done=F("total")).exists():
             queue.add([lifecycle.report_job(experiment)])
+    spans.export(experiment, batch.items, decisions)
 
 
 def give_up(lease: queue.Lease, reason: str) -> None:

@@ -92,6 +92,7 @@ class Slice(models.Model):
 
     experiment = models.ForeignKey(Experiment, models.CASCADE, related_name="slices", db_index=False)
     start = models.IntegerField()
+    size = models.IntegerField(default=0)
     #: JSON: each distinct outcome with its count. The nth is known to results as `start + n`.
     outcomes = models.TextField()
     #: Items that this run's Guardian or process type could not check.

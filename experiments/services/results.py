@@ -16,7 +16,7 @@ from experiments.harness.items import Item
 from experiments.harness.metrics import UNCATEGORISED
 from experiments.harness.scoring import Outcome
 from experiments.models import Experiment, Result
-from forge.web.paging import Page
+from forge.web.paging import Page, covering
 from guardrails.engine.decision import STRENGTH, Decision
 from guardrails.engine.masking import Masker
 from guardrails.services import selection
@@ -37,7 +37,7 @@ KINDS: dict[str, Callable[[Outcome], bool]] = {
     "wrong_code": lambda one: one.wrong_code,
 }
 _ITEM_COLUMNS = tuple(f"item__{name}" for name in items.COLUMNS)
-_read_outcomes = msgspec.json.Decoder(list[tuple[Outcome, int]]).decode
+read_outcomes = msgspec.json.Decoder(list[tuple[Outcome, int]]).decode
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ class Results:
             self.run.slices.filter(**lookup).order_by("start").values_list("start", "outcomes")
         ):
             outcomes, size = {}, 0
-            for number, (outcome, count) in enumerate(_read_outcomes(stored), start):
+            for number, (outcome, count) in enumerate(read_outcomes(stored), start):
                 if self.chosen.accepts(outcome):
                     outcomes[number] = outcome
                     size += count
@@ -137,10 +137,16 @@ class Results:
             ids = ids[offset : offset + limit]
         else:
             count = sum(part.size for part in parts)
-            before, parts = _covering(parts, offset, limit)
+            before, parts = covering(parts, offset, limit)
             rows = self.rows(_joined(parts)).order_by("position").values_list("pk", flat=True)
             ids = list(rows[offset - before : offset - before + limit])
         return Page(self._traces(Result.objects.filter(pk__in=ids), _joined(parts).outcomes), offset, count)
+
+    def following(self, position: int) -> int | None:
+        """The position of the next match."""
+        parts = [part for part in self.parts(start__gt=position - self.run.slice_size) if part.size]
+        later = self.rows(_joined(parts[:2])).filter(position__gt=position)
+        return later.order_by("position").values_list("position", flat=True).first()
 
     def _search(self, parts: list[Part]) -> Iterator[int]:
         for first in range(0, len(parts), 10):
@@ -151,20 +157,6 @@ class Results:
 def _joined(parts: Sequence[Part]) -> Part:
     outcomes = {number: outcome for part in parts for number, outcome in part.outcomes.items()}
     return Part(0, outcomes, sum(part.size for part in parts))
-
-
-def _covering(parts: list[Part], offset: int, limit: int) -> tuple[int, list[Part]]:
-    """The parts that hold a page, and how many matches come before them."""
-    before, seen, covering = 0, 0, []
-    for part in parts:
-        if seen >= offset + limit:
-            break
-        seen += part.size
-        if seen <= offset:
-            before = seen
-        else:
-            covering.append(part)
-    return before, covering
 
 
 def as_row(trace: Trace) -> dict[str, Any]:

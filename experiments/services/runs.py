@@ -44,6 +44,10 @@ class Setup:
         return any(snapshot["version"] is None for snapshot in self.snapshots)
 
     @property
+    def model_rules(self) -> int:
+        return sum(rule.uses_model for policy in self.policies for rule in policy.rules)
+
+    @property
     def backends(self) -> list[Backend]:
         return selection.backends(self.policies, self.config)
 
@@ -84,9 +88,7 @@ def _require_usable_item(setup: Setup, version: DatasetVersion) -> None:
 
 
 def _slice_size(setup: Setup, version: DatasetVersion) -> int:
-    wanted = (
-        _MODEL_SLICE if selection.uses_model(setup.policies) else max(_SMALLEST_SLICE, -(-version.end // 8))
-    )
+    wanted = _MODEL_SLICE if setup.model_rules else max(_SMALLEST_SLICE, -(-version.end // 8))
     return min(wanted, items.batch_size(version))
 
 
@@ -146,3 +148,27 @@ def require_rerunnable(membership: Membership, run: Experiment) -> None:
     require_runnable(membership, run.guardian, run.version.dataset)
     if run.draft and not membership.is_developer:
         raise PermissionDenied(_("Running a draft needs the role Developer."))
+
+
+def may_rerun(membership: Membership, run: Experiment) -> bool:
+    try:
+        require_rerunnable(membership, run)
+    except PermissionDenied:
+        return False
+    return True
+
+
+def latest_snapshots(run: Experiment) -> list[Snapshot]:
+    """The run's policies as they stand now: a version's latest, a draft's saved draft. Deleted ones stay."""
+    present = run.project.policies.in_bulk([one["policy_id"] for one in run.policies if one["policy_id"]])
+    choices = [selection.Choice(pk) for pk in present]
+    latest = {one.policy_id: one.snapshot() for one in selection.chosen_versions(run.project_id, choices)}
+
+    def now(old: Snapshot) -> Snapshot:
+        policy = present.get(old["policy_id"])
+        if policy is None:
+            return old
+        is_unpublished = old["version"] is None and policy.draft != latest[policy.pk]["rules"]
+        return policy.draft_snapshot(policy.draft) if is_unpublished else latest[policy.pk]
+
+    return [now(old) for old in run.policies]

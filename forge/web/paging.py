@@ -1,8 +1,8 @@
 """One page of a long list, chosen by `?page=`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from django.db.models import QuerySet
 from django.http import HttpRequest
@@ -34,6 +34,28 @@ class Page(Generic[T]):
     @property
     def has_next(self) -> bool:
         return len(self.rows) == PAGE_SIZE if self.count is None else self.last < self.count
+
+
+class Counted(Protocol):
+    @property
+    def size(self) -> int: ...
+
+
+C = TypeVar("C", bound=Counted)
+
+
+def covering(groups: Iterable[C], offset: int, limit: int) -> tuple[int, list[C]]:
+    """Of rows kept in groups of known size: how many come before the groups that hold a page, and those."""
+    before, seen, chosen = 0, 0, []
+    for group in groups:
+        if seen >= offset + limit:
+            break
+        seen += group.size
+        if seen <= offset:
+            before = seen
+        elif group.size:
+            chosen.append(group)
+    return before, chosen
 
 
 def offset_of(request: HttpRequest) -> int:

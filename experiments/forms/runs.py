@@ -1,0 +1,137 @@
+"""The form that starts an experiment."""
+
+from itertools import groupby
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from experiments.harness.report import Floors
+from experiments.models import Dataset
+from experiments.services import choices, runs
+from forge.projects.models import Membership
+from guardrails.models import Guardian, Snapshot
+from guardrails.services import selection
+from guardrails.services.grants import may_execute
+
+_DRAFT = "draft"
+_FLOORS = ("goal", "min_f1", "min_recall", "max_fpr")
+_CONFIG = ("judge_model", "temperature", "timeout_ms")
+
+
+class RatioField(forms.DecimalField):
+    """Typed as a percentage, cleaned to a ratio."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(min_value=0, max_value=100, required=False, **options)
+
+    def clean(self, value: Any) -> float | None:
+        percentage = super().clean(value)
+        return None if percentage is None else float(percentage / 100)
+
+
+def grouped(options: dict[str, choices.Option]) -> list[tuple[str, list[tuple[str, str]]]]:
+    groups = groupby(options.values(), lambda option: option.group)
+    return [(group, [(option.value, option.label) for option in members]) for group, members in groups]
+
+
+class RunForm(forms.Form):
+    corpus = forms.ChoiceField(label=_("Corpus or dataset"))
+    corpus_version = forms.IntegerField(label=_("Dataset version"), min_value=1, required=False)
+    also = forms.MultipleChoiceField(
+        label=_("Score together with"), widget=forms.CheckboxSelectMultiple, required=False
+    )
+    process_type = forms.ChoiceField(label=_("Process type"), required=False)
+    name = forms.CharField(label=_("Name"), max_length=200, required=False)
+    description = forms.CharField(label=_("Description"), max_length=2000, required=False)
+    goal = RatioField(label=_("Goal (%)"))
+    min_f1 = RatioField(label=_("Lowest F1 (%)"))
+    min_recall = RatioField(label=_("Lowest recall (%)"))
+    max_fpr = RatioField(label=_("Highest false-positive rate (%)"))
+    allow_skipped = forms.BooleanField(label=_("Let the gate pass with skipped rows"), required=False)
+    judge_model = forms.CharField(label=_("Judge model"), max_length=100, required=False)
+    temperature = forms.FloatField(label=_("Temperature"), min_value=0, max_value=2, required=False)
+    timeout_ms = forms.IntegerField(label=_("Time-out (ms)"), min_value=1, max_value=600_000, required=False)
+
+    def __init__(self, data: Any, membership: Membership, guardian: Guardian, corpus: str = "") -> None:
+        super().__init__(data)
+        self.membership, self.guardian = membership, guardian
+        own = choices.own_datasets(guardian)
+        self.options = choices.options(
+            own if may_execute(membership, guardian) else own.filter(kind=Dataset.Kind.SAVED)
+        )
+        self._offer("corpus", grouped(self.options))
+        self._offer("also", [(option.value, option.label) for option in self.options.values()])
+        self._offer("process_type", [(name, name) for name in guardian.process_types])
+        self.fields["corpus_version"].widget.attrs["placeholder"] = _("latest")
+        self.fields["name"].widget.attrs["placeholder"] = _("automatic")
+        self.initial = {"corpus": corpus if corpus in self.options else next(iter(self.options))}
+        self.initial |= guardian.model_config
+        self._add_policies()
+
+    def _offer(self, name: str, offered: Any) -> None:
+        self.fields[name].choices = offered  # type: ignore[attr-defined]
+
+    def _add_policies(self) -> None:
+        pinned = dict(self.guardian.pins.values_list("policy_id", "version__number"))
+        policies = self.guardian.project.policies.defer("draft").order_by("name")
+        self.policies = sorted(policies, key=lambda policy: policy.pk not in pinned)
+        for policy in self.policies:
+            versions = [
+                (
+                    str(number),
+                    f"v{number} · {_('pinned')}" if number == pinned.get(policy.pk) else f"v{number}",
+                )
+                for number in range(policy.latest, 0, -1)
+            ]
+            if self.membership.is_developer:
+                versions.append((_DRAFT, str(_("saved draft"))))
+            self.fields[f"use_{policy.pk}"] = forms.BooleanField(
+                label=policy.name, required=False, initial=policy.pk in pinned
+            )
+            select = forms.Select(attrs={"aria-label": f"{_('Version')}: {policy.name}"})
+            self.fields[f"version_{policy.pk}"] = forms.ChoiceField(
+                choices=versions, required=False, widget=select
+            )
+
+    def policy_fields(self) -> list[tuple[forms.BoundField, forms.BoundField]]:
+        return [(self[f"use_{policy.pk}"], self[f"version_{policy.pk}"]) for policy in self.policies]
+
+    def as_shown(self) -> "RunForm":
+        """A bound form that holds what this unbound one would send."""
+        values = {field.name: field.value() for field in self if field.value() is not None}
+        return RunForm(values, self.membership, self.guardian)
+
+    def chosen(self) -> list[choices.Option]:
+        values = [self.cleaned_data["corpus"], *self.cleaned_data.get("also", ())]
+        return [self.options[value] for value in dict.fromkeys(values)]
+
+    def _snapshots(self) -> list[Snapshot]:
+        used = [
+            (p, self.cleaned_data[f"version_{p.pk}"])
+            for p in self.policies
+            if self.cleaned_data[f"use_{p.pk}"]
+        ]
+        published = [
+            selection.Choice(p.pk, int(number) if number else None) for p, number in used if number != _DRAFT
+        ]
+        return [
+            *(
+                version.snapshot()
+                for version in selection.chosen_versions(self.guardian.project_id, published)
+            ),
+            *(policy.draft_snapshot(policy.draft) for policy, number in used if number == _DRAFT),
+        ]
+
+    def setup(self) -> runs.Setup:
+        data = self.cleaned_data
+        return runs.prepare(
+            membership=self.membership,
+            guardian=self.guardian,
+            snapshots=self._snapshots(),
+            process_type=data["process_type"],
+            model_config={name: data[name] for name in _CONFIG if data[name] not in (None, "")},
+        )
+
+    def floors(self) -> Floors:
+        return Floors(**{name: self.cleaned_data[name] for name in (*_FLOORS, "allow_skipped")})

@@ -1,0 +1,112 @@
+"""Scores a draft against its policy's latest version, without storing a run."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+from django.utils.translation import gettext as _
+
+from experiments.harness.compare import Row, compare
+from experiments.harness.items import Item
+from experiments.harness.running import decide
+from experiments.harness.scoring import Tally
+from experiments.models import DatasetVersion
+from guardrails.engine.engine import Engine
+from guardrails.engine.errors import InputError
+from guardrails.engine.runtime import Backend, Runtime
+from guardrails.engine.sample import STAGES
+from guardrails.models import Policy, Snapshot
+from guardrails.services import selection
+
+from . import sampling
+from .answers import ProjectCache
+
+_MOST_ITEMS = 20_000
+_MOST_MODEL_ITEMS = 200
+_EXAMPLES = 10
+
+
+class Trial(msgspec.Struct, frozen=True):
+    """All that a score depends on, in a form that can be a cache's key and a job's payload."""
+
+    project_id: int
+    version_id: int
+    written: datetime
+    stages: tuple[str, ...]
+    most: int
+    #: JSON of the model config, and of the snapshots before and after the edit.
+    config: str
+    before: str
+    after: str
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def plan(policy: Policy, rules: list[Any], version: DatasetVersion) -> tuple[Trial, list[Backend]]:
+    """A Guardian's dataset is scored as its experiments are, together with the Guardian's other policies."""
+    owner = version.dataset.guardian
+    guardian = owner or policy.project.guardians.filter(pins__policy=policy).order_by("pk").first()
+    stages = guardian.process_types if guardian else STAGES
+    config = selection.model_config(guardian.model_config if guardian else {})
+    others = [
+        one.snapshot() for one in (selection.latest_versions(owner) if owner else ()) if one.policy != policy
+    ]
+    latest = policy.versions.get(number=policy.latest).snapshot()
+    sides: list[Sequence[Snapshot]] = [[latest, *others], [policy.draft_snapshot(rules), *others]]
+    policies = selection.parsed([latest]) + selection.runnable(sides[1], stages, config)
+    most = _MOST_MODEL_ITEMS if selection.uses_model(policies) else _MOST_ITEMS
+    head = (policy.project_id, version.pk, version.written, tuple(stages), most)
+    return Trial(*head, _json(config), _json(sides[0]), _json(sides[1])), selection.backends(policies, config)
+
+
+@lru_cache(maxsize=4)
+def _items(version_id: int, written: datetime, stages: tuple[str, ...], most: int) -> tuple[list[Item], int]:
+    version = DatasetVersion.objects.filter(pk=version_id).first()
+    if version is None or not (items := sampling.usable(sampling.spread(version, most), stages[0], stages)):
+        raise InputError(_("The dataset has no items yet."))
+    return items, version.total
+
+
+def _rows(trial: Trial, snapshots: str, items: list[Item]) -> list[Row]:
+    runtime = Runtime(
+        selection.model_config(msgspec.json.decode(trial.config)), ProjectCache(trial.project_id)
+    )
+    engine = Engine(selection.parsed(msgspec.json.decode(snapshots)), runtime)
+    outcomes = Tally().add(items, decide(engine, items, trial.stages[0]))
+    return [(i.id, o.category, o.expected, o.actual, o.failed) for i, o in zip(items, outcomes, strict=True)]
+
+
+@lru_cache(maxsize=4)
+def _latest_rows(trial: Trial) -> list[Row]:
+    return _rows(trial, trial.before, _items(trial.version_id, trial.written, trial.stages, trial.most)[0])
+
+
+def score(trial: Trial) -> dict[str, Any]:
+    """The comparison as JSON values, with the first fixed and broken items spelled out."""
+    items, total = _items(trial.version_id, trial.written, trial.stages, trial.most)
+    unedited = msgspec.structs.replace(trial, after="")
+    # A model's errors must not be remembered, and its answers have their own cache.
+    before = _latest_rows(unedited) if trial.most == _MOST_ITEMS else _latest_rows.__wrapped__(unedited)
+    after = _rows(trial, trial.after, items)
+    comparison = compare(before, after)
+    changed = {*comparison.fixed[:_EXAMPLES], *comparison.broken[:_EXAMPLES]}
+    examples = [
+        {
+            "id": item.id,
+            "fixed": old[4],
+            "excerpt": item.conversation("input")[-1].content[:160],
+            "expected_action": item.expected_action,
+            "before": old[3],
+            "after": new[3],
+        }
+        for item, old, new in zip(items, before, after, strict=True)
+        if item.id in changed
+    ]
+    kept = ("shared", "fixed", "broken", "p_value", "metrics")
+    errors = sum(row[3] == "error" for row in after)
+    answer = {name: getattr(comparison, name) for name in kept}
+    return msgspec.to_builtins(answer | {"total": total, "errors": errors, "examples": examples})  # type: ignore[no-any-return]

@@ -1,0 +1,85 @@
+"""The policy editor's live score."""
+
+from typing import Any
+
+import msgspec
+from django.db.models import Case, When
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_GET, require_POST
+
+from experiments.forms.runs import grouped
+from experiments.harness import catalog
+from experiments.services import choices, datasets, lifecycle, live_score
+from forge.jobs import queue
+from forge.jobs.models import Job
+from forge.projects.access import fetch
+from forge.projects.models import Role
+from forge.web.http import Request
+from guardrails.engine.errors import InputError
+from guardrails.models import Policy
+
+
+def _options(policy: Policy) -> dict[str, choices.Option]:
+    """Only what needs no download, since the score is asked for at every keystroke."""
+    offered = choices.options(datasets.visible().filter(project_id=policy.project_id))
+    return {value: one for value, one in offered.items() if one.dataset or catalog.is_available(one.label)}
+
+
+def _likeliest(policy: Policy, options: dict[str, choices.Option]) -> str:
+    """The corpus of the newest run of a Guardian that uses the policy, else of the project's newest."""
+    related = Case(When(guardian__in=policy.pins.values("guardian"), then=0), default=1)
+    recent = policy.project.experiments.order_by(related, "-pk")
+    for pk, name in recent.values_list("version__dataset_id", "version__dataset__name")[:20]:
+        for value in (f"dataset:{pk}", f"builtin:{name}"):
+            if value in options:
+                return value
+    return next(iter(options))
+
+
+def _subject(request: Request, policy: Policy) -> str:
+    return f"live-score:{policy.pk}:{request.user.pk}"
+
+
+def _answer(request: Request, policy: Policy, **context: Any) -> HttpResponse:
+    return render(request, "experiments/_live_score.html", {"policy": policy, **context})
+
+
+@require_GET
+def panel(request: Request, policy_id: int) -> HttpResponse:
+    policy = fetch(request, Policy, Role.DEVELOPER, pk=policy_id)
+    options = _options(policy)
+    context = {"policy": policy, "groups": grouped(options), "chosen": _likeliest(policy, options)}
+    return render(request, "experiments/_live_score_picker.html", context)
+
+
+@require_POST
+def score(request: Request, policy_id: int) -> HttpResponse:
+    policy = fetch(request, Policy, Role.DEVELOPER, pk=policy_id)
+    from guardrails.forms.editor import rules_from
+
+    option = _options(policy).get(request.POST.get("score_corpus", ""))
+    if option is None:
+        return _answer(request, policy)
+    try:
+        trial, backends = live_score.plan(policy, rules_from(request.POST), option.version())
+        if not backends:
+            return _answer(request, policy, score=live_score.score(trial))
+    except InputError as error:
+        return _answer(request, policy, problem=str(error))
+    if "confirmed" not in request.POST:
+        return _answer(request, policy, backends=backends, most=trial.most)
+    queue.withdraw(_subject(request, policy))
+    return _answer(
+        request, policy, job=queue.ask("live-score", _subject(request, policy), msgspec.to_builtins(trial))
+    )
+
+
+@require_GET
+def poll(request: Request, policy_id: int, job_id: int) -> HttpResponse:
+    policy = fetch(request, Policy, Role.DEVELOPER, pk=policy_id)
+    job = get_object_or_404(Job, pk=job_id, subject=_subject(request, policy))
+    answer = queue.collect(job)
+    if answer is None:
+        return _answer(request, policy, job=job, stalled=not lifecycle.has_workers())
+    return _answer(request, policy, problem=answer.get("error"), score=None if "error" in answer else answer)

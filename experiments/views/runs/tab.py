@@ -1,0 +1,124 @@
+"""A Guardian's Eval tab: the form that starts a run, and the history."""
+
+from contextlib import suppress
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_GET, require_http_methods
+
+from experiments.forms.filters import HistoryFilter
+from experiments.forms.runs import RunForm
+from experiments.harness import catalog
+from experiments.models import Experiment, Status
+from experiments.models.experiments import ExperimentQuerySet
+from experiments.services import choices, items, lifecycle, runs
+from forge.projects.access import fetch
+from forge.web.charts import Chart, Dot, Line
+from forge.web.forms import errors_on, posted, status_of
+from forge.web.http import Request
+from forge.web.paging import page_of
+from forge.web.templatetags.console import percent
+from guardrails.engine.errors import InputError
+from guardrails.models import Guardian
+
+_TREND_RUNS = 30
+_PREVIEW_ITEMS = 3
+
+
+def _trend(history: ExperimentQuerySet) -> dict[str, Any]:
+    """Scores on different datasets say nothing of each other, so the chart follows the newest run's."""
+    complete = history.filter(status=Status.COMPLETE)
+    newest = complete.first()
+    shown = (
+        list(complete.filter(version__dataset=newest.version.dataset)[:_TREND_RUNS])[::-1] if newest else []
+    )
+    if newest is None or len(shown) < 2:
+        return {}
+    placed = [((index + 0.5) / len(shown), run) for index, run in enumerate(shown)]
+
+    def line(name: str, label: str, tone: str) -> Line:
+        figures = ((x, run, (run.summary or {})[name]) for x, run in placed)
+        dots = [
+            Dot(x, y, f"#{run.pk} {run.name}: {label} {percent(y)}", run.get_absolute_url())
+            for x, run, y in figures
+            if y is not None
+        ]
+        return Line(label, tone, dots)
+
+    lines = [line("recall", _("Recall"), "pass"), line("precision", _("Precision"), "flag")]
+    lines.append(line("accuracy", _("Accuracy"), "accent"))
+    ticks = [(x, f"#{run.pk}") for x, run in placed[:: len(placed) // 10 + 1]]
+    return {
+        "chart": Chart(_("Trend"), lines, ticks, level=newest.floors["goal"]),
+        "charted": newest.version.dataset,
+    }
+
+
+def _history(request: Request, guardian: Guardian) -> dict[str, Any]:
+    has_workers = lifecycle.has_workers()
+    chosen = HistoryFilter(request.GET, guardian)
+    history = chosen.apply(Experiment.objects.filter(guardian=guardian).brief())
+    page = page_of(request, history)
+    active = any(run.is_active for run in page.rows)
+    context = {"guardian": guardian, "filter": chosen, "page": page, "active": active}
+    return context | {"stalled": active and not has_workers} | _trend(history)
+
+
+def _plan(form: RunForm) -> dict[str, Any]:
+    """What the form would run: the corpus with a preview, and the models that it would call."""
+    form.is_valid()
+    if "corpus" not in form.cleaned_data:
+        return {}
+    first, *others = form.chosen()
+    plan: dict[str, Any] = {"option": first, "others": others}
+    with suppress(InputError):
+        if first.dataset:
+            version = first.version(form.cleaned_data.get("corpus_version"))
+            plan |= {"version": version, "preview": items.read(version.items()[:_PREVIEW_ITEMS]).items}
+        elif catalog.is_available(first.label):
+            plan["preview"] = catalog.builtin_items(first.label)[:_PREVIEW_ITEMS]
+    try:
+        if form.is_valid():
+            setup = form.setup()
+            sizes = [one.entry.rows if one.entry else one.version().total for one in others]
+            sizes.append(
+                first.entry.rows if first.entry else first.version(form.cleaned_data["corpus_version"]).total
+            )
+            plan |= {"backends": setup.backends, "calls": setup.model_rules * sum(sizes), "total": sum(sizes)}
+    except InputError as error:
+        plan["problem"] = str(error)
+    return plan
+
+
+@require_http_methods(["GET", "POST"])
+def eval_tab(request: Request, guardian_id: int) -> HttpResponse:
+    guardian = fetch(request, Guardian, pk=guardian_id)
+    form = RunForm(posted(request), request.membership, guardian, request.GET.get("corpus", ""))
+    if form.is_valid():
+        with errors_on(form):
+            setup, data = form.setup(), form.cleaned_data
+            version = choices.version_for(request.membership, guardian, form.chosen(), data["corpus_version"])
+            return redirect(
+                runs.start(
+                    setup, version, floors=form.floors(), name=data["name"], description=data["description"]
+                )
+            )
+    plan = _plan(RunForm(form.data, request.membership, guardian) if form.is_bound else form.as_shown())
+    context = _history(request, guardian) | {"form": form, "plan": plan}
+    return render(request, "experiments/runs/tab.html", context, status=status_of(form))
+
+
+@require_GET
+def plan(request: Request, guardian_id: int) -> HttpResponse:
+    guardian = fetch(request, Guardian, pk=guardian_id)
+    form = RunForm(request.GET, request.membership, guardian)
+    return render(request, "experiments/runs/_plan.html", {"plan": _plan(form)})
+
+
+@require_GET
+def history(request: Request, guardian_id: int) -> HttpResponse:
+    return render(
+        request, "experiments/runs/_history.html", _history(request, fetch(request, Guardian, pk=guardian_id))
+    )

@@ -1,0 +1,84 @@
+import pytest
+
+from experiments.models import Experiment
+from tests.support.cast import Api, run_jobs
+from tests.support.runs import blocking, finished_run, import_rows, row, start_run
+
+ROWS = [row("a", "a bluebird", "block"), row("b", "a redwing", "block"), row("c", "a crow"), row("d", "hi")]
+
+
+@pytest.fixture
+def version(guardian):
+    return import_rows(guardian, ROWS)
+
+
+def path(run):
+    return f"/api/guardrail/{run.guardian_id}/eval/runs/{run.pk}"
+
+
+def test_a_comparison_names_the_items_and_the_rule_that_changed(member, guardian, version):
+    before = finished_run(guardian, version, blocking("bluebird"))
+    after = finished_run(guardian, version, blocking("bluebird", "redwing", "crow"))
+    found = Api(member).get(f"{path(before)}/compare/{after.pk}").json()
+    assert (found["fixed"], found["broken"], found["p_value"], found["shared"]) == (["b"], ["c"], 1, 4)
+    assert found["metrics"]["recall"] == {"before": 0.5, "after": 1, "change": 0.5}
+    assert found["policies"][0]["changes"][0]["fields"][0]["added"] == ["redwing", "crow"]
+
+
+def test_an_item_that_was_edited_between_two_runs_is_not_shared(member, guardian, version):
+    before = finished_run(guardian, version, blocking("bluebird"))
+    edited = import_rows(guardian, [ROWS[0], row("b", "bluebird too", "block"), ROWS[2]], version.dataset)
+    found = (
+        Api(member)
+        .get(f"{path(before)}/compare/{finished_run(guardian, edited, blocking('bluebird')).pk}")
+        .json()
+    )
+    assert (found["shared"], found["fixed"], found["same_corpus_version"]) == (2, [], False)
+
+
+def test_runs_on_two_uploads_are_matched_by_id(member, guardian, version):
+    before = finished_run(guardian, version, blocking("bluebird"))
+    after = finished_run(guardian, import_rows(guardian, ROWS[::-1], name="copy"), blocking("redwing"))
+    found = Api(member).get(f"{path(before)}/compare/{after.pk}").json()
+    assert (found["fixed"], found["broken"]) == (["b"], ["a"])
+
+
+def test_an_unfinished_run_cannot_be_compared(member, guardian, version):
+    done = finished_run(guardian, version)
+    assert Api(member).get(f"{path(done)}/compare/{start_run(guardian, version).pk}").status_code == 409
+
+
+def test_the_rule_analysis_names_silent_rules_and_the_values_behind_false_positives(
+    member, guardian, version
+):
+    rules = [
+        *blocking("bluebird", "crow"),
+        {"code": "INJECTION", "type": "prompt_injection", "action": "block"},
+    ]
+    found = Api(member).get(f"{path(finished_run(guardian, version, rules))}/rules").json()
+    assert [(rule["rightly"], rule["wrongly"]) for rule in found["rules"]] == [(1, 1), (0, 0)]
+    assert found["never_fired"] == [{"policy": "draft", "code": "INJECTION"}]
+    assert [value["value"] for value in found["false_positive_values"]] == ["crow"]
+    assert [curve["code"] for curve in found["curves"]] == ["INJECTION"]
+
+
+def test_the_evasion_report_is_made_on_request(developer, guardian, version):
+    api, evasion = (
+        Api(developer),
+        f"{path(finished_run(guardian, version, blocking('bluebird', 'redwing')))}/evasion",
+    )
+    assert (api.get(evasion).json()["status"], api.send(evasion).json()["status"]) == ("none", "queued")
+    run_jobs()
+    recall = {one["disguise"]: one["recall"] for one in api.get(evasion).json()["disguises"]}
+    assert (recall["full_width"], recall["base64"], recall["split_hangul"]) == (1, 0, None)
+
+
+def test_a_drafts_score_equals_a_real_run_and_stores_none(developer, guardian, policy, version):
+    rules = blocking("bluebird", "crow")
+    found = (
+        Api(developer)
+        .send(f"/api/policies/{policy.pk}/score", {"rules": rules, "corpus_id": version.dataset_id})
+        .json()
+    )
+    assert (found["fixed"], found["broken"], Experiment.objects.count()) == (["a"], ["c"], 0)
+    assert found["metrics"]["f1"]["after"] == finished_run(guardian, version, rules).report["f1"]
