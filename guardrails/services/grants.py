@@ -3,6 +3,7 @@
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from guardian.shortcuts import assign_perm, remove_perm
 
@@ -12,6 +13,10 @@ from guardrails.engine.errors import InputError
 from guardrails.models import Guardian
 
 TEST_EXECUTE = "test-execute"
+
+
+def _not_a_member() -> InputError:
+    return InputError(_("Only a member of the project can be given a grant."))
 
 
 def may_execute(membership: Membership, guardian: Guardian) -> bool:
@@ -27,7 +32,7 @@ def require_execute(membership: Membership, guardian: Guardian) -> None:
 @transaction.atomic
 def grant(*, actor: User, guardian: Guardian, user: User) -> None:
     if not guardian.project.memberships.filter(user=user).exists():
-        raise InputError(_("Only a member of the project can be given a grant."))
+        raise _not_a_member()
     assign_perm(TEST_EXECUTE, user, guardian)
     record(
         guardian.project_id, actor, Verb.GRANTED, Kind.MEMBER, user.username, f"{TEST_EXECUTE} · {guardian}"
@@ -40,3 +45,14 @@ def revoke(*, actor: User, guardian: Guardian, user: User) -> None:
     record(
         guardian.project_id, actor, Verb.REVOKED, Kind.MEMBER, user.username, f"{TEST_EXECUTE} · {guardian}"
     )
+
+
+def holders(guardian: Guardian) -> QuerySet[User]:
+    return User.objects.filter(memberships__grants__content_object=guardian).order_by("username")
+
+
+def member_named(guardian: Guardian, username: str) -> User:
+    members = User.objects.filter(memberships__project=guardian.project_id)
+    if "\0" not in username and (user := members.filter(username=username).first()):
+        return user
+    raise _not_a_member()

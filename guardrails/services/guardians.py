@@ -112,5 +112,7 @@ def unpin(*, actor: User, guardian: Guardian, policy: Policy) -> None:
 def delete_guardian(*, actor: User, guardian: Guardian) -> None:
     hooks().before_delete(guardian)
     with transaction.atomic():
+        # The lock keeps live traces from arriving between the deletion of its rows and its own.
+        _lock(guardian)
         guardian.delete()
         record(guardian.project_id, actor, Verb.DELETED, Kind.GUARDIAN, guardian.name)

@@ -1,26 +1,69 @@
 """Creates policies, saves their drafts and publishes versions."""
 
+from contextlib import AbstractContextManager
+from itertools import chain, count
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import F, RestrictedError
+from django.http import Http404
 from django.utils.translation import gettext as _
 
 from forge.projects.activity import record
 from forge.projects.models import Kind, Project, Verb
 from forge.web.errors import Conflict, unique
-from guardrails.engine.policy import parse_policy
+from guardrails.engine.policy import parse_policy, preset_document
 from guardrails.models import Policy, PolicyVersion
+
+
+def _unique_name() -> AbstractContextManager[None]:
+    return unique(_("This project already has a policy with that name."))
 
 
 def create_policy(
     *, actor: User, project: Project, name: str, rules: list[Any], description: str = ""
 ) -> PolicyVersion:
     """Creates the policy and publishes `rules` as version 1."""
-    with unique(_("This project already has a policy with that name.")):
+    with _unique_name():
         policy = Policy.objects.create(project=project, name=name, description=description)
         return publish(actor=actor, policy=policy, rules=rules)
+
+
+def create_unpublished(*, actor: User, project: Project, name: str, description: str = "") -> Policy:
+    """A policy with no rules and no version yet."""
+    with _unique_name():
+        record(project.pk, actor, Verb.CREATED, Kind.POLICY, name)
+        return Policy.objects.create(project=project, name=name, description=description)
+
+
+def change_policy(*, actor: User, policy: Policy, **fields: str) -> None:
+    """Sets the name or the description."""
+    name = fields.get("name", policy.name)
+    with _unique_name():
+        Policy.objects.filter(pk=policy.pk).update(**fields)
+        detail = "" if name == policy.name else f"{policy.name} → {name}"
+        record(policy.project_id, actor, Verb.CHANGED, Kind.POLICY, name, detail)
+    policy.refresh_from_db()
+
+
+def preset_version(*, actor: User, project: Project, preset: str) -> PolicyVersion:
+    """A new policy with the preset's rules, under the preset's name or the next free one like it."""
+    document = preset_document(preset)
+    taken = set(project.policies.values_list("name", flat=True))
+    name = next(one for one in chain([preset], (f"{preset}_{n}" for n in count(2))) if one not in taken)
+    return create_policy(
+        actor=actor, project=project, name=name, rules=document["rules"], description=document["description"]
+    )
+
+
+def rules_at(policy: Policy, name: str) -> list[Any]:
+    """The rules of the version with this number, or of the `draft`."""
+    if name == "draft":
+        return list(policy.draft)
+    if name.isdecimal() and len(name) < 10 and (version := policy.versions.filter(number=int(name)).first()):
+        return list(version.rules)
+    raise Http404
 
 
 def save_draft(*, policy: Policy, rules: list[Any], revision: int) -> None:

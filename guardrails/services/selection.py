@@ -5,14 +5,14 @@ from functools import reduce
 from operator import or_
 from typing import Any, NamedTuple
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, Prefetch, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from guardrails.engine import policy as schema
 from guardrails.engine.errors import InputError, unknown_name
 from guardrails.engine.runtime import Backend, ModelConfig, Runtime
 from guardrails.engine.schema import convert
-from guardrails.models import Guardian, PolicyVersion, Snapshot
+from guardrails.models import Guardian, Pin, PolicyVersion, Snapshot
 
 MOST_POLICIES = 100
 
@@ -51,6 +51,25 @@ def pinned_versions(guardian: Guardian) -> QuerySet[PolicyVersion]:
 def latest_versions(guardian: Guardian) -> list[PolicyVersion]:
     """The Guardian's policies at their newest versions, pinned or not."""
     return chosen_versions(guardian.project_id, [Choice(pin.policy_id) for pin in guardian.pins.all()])
+
+
+def snapshots_of(guardian: Guardian, which: str) -> list[Snapshot]:
+    """The Guardian's policies as `pinned`, at their `latest`, or as their saved `drafts`."""
+    versions = latest_versions(guardian) if which == "latest" else list(pinned_versions(guardian))
+    if not versions:
+        raise InputError(_("This Guardian has no policy yet. Pin one first."))
+    if which == "drafts":
+        return [version.policy.draft_snapshot(version.policy.draft) for version in versions]
+    return [version.snapshot() for version in versions]
+
+
+def light_pins() -> QuerySet[Pin]:
+    """Pins with their policy and version, but without any rules."""
+    return Pin.objects.select_related("policy", "version").defer("policy__draft", "version__rules")
+
+
+def with_pins(guardians: QuerySet[Guardian]) -> QuerySet[Guardian]:
+    return guardians.prefetch_related(Prefetch("pins", light_pins()))
 
 
 def unsaved(rules: list[Any]) -> Snapshot:

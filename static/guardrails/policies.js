@@ -1,0 +1,40 @@
+// The test form's conversation, and what the rule editor needs beyond htmx.
+
+document.addEventListener("click", ({ target }) => {
+  if (target.closest("[data-add-turn]")) {
+    const last = document.querySelector("#turns").lastElementChild;
+    const turn = last.cloneNode(true);
+    turn.querySelector("select").value = last.querySelector("select").value === "user" ? "assistant" : "user";
+    turn.querySelector("textarea").value = "";
+    last.after(turn);
+    turn.querySelector("textarea").focus();
+  }
+  if (target.closest("[data-remove-turn]")) {
+    target.closest(".turn-input").remove();
+    document.querySelector("[data-add-turn]").focus();
+  }
+});
+
+const editor = document.querySelector("#editor");
+if (editor) {
+  const announce = () => editor.dispatchEvent(new Event("draft-changed", { bubbles: true }));
+
+  editor.addEventListener("input", ({ target }) => {
+    if (!target.matches("[name^='rules['], [name='source']")) return;
+    editor.querySelector("#editor-state").dataset.unsaved = "";
+    announce();
+  });
+
+  editor.addEventListener("htmx:afterSettle", ({ target }) => target === editor && announce());
+
+  editor.addEventListener("htmx:configRequest", ({ detail }) => {
+    for (const rule of editor.querySelectorAll(".rule > details[open]")) detail.formData.append("open", rule.dataset.index);
+  });
+
+  // The answer to a request replaces the fields, and would take with it what was changed meanwhile.
+  for (const type of ["beforeinput", "click"]) {
+    editor.addEventListener(type, (event) => editor.matches(".htmx-request") && event.preventDefault());
+  }
+
+  addEventListener("beforeunload", (event) => editor.querySelector("[data-unsaved]") && event.preventDefault());
+}
