@@ -16,7 +16,7 @@ from experiments.harness.catalog import builtin_items
 from guardrails.engine.engine import Engine
 from guardrails.engine.errors import InputError
 from guardrails.engine.policy import parse_policy
-from guardrails.engine.sample import Sample
+from guardrails.engine.sample import Message, Sample
 
 DATA = Path(__file__).parent / "data"
 BUNDLED = (
@@ -58,11 +58,16 @@ LONG_TEXTS = {
 Labelled = tuple[str, Sequence[Sample], Sequence[Sample]]
 
 
+def sample(line: str) -> Sample:
+    content = line.removeprefix("tool: ")
+    return Sample(text=line) if content == line else Sample(messages=[Message("tool", content)])
+
+
 def written(name: str, *, aside: bool) -> list[Sample]:
     """A third of the lines, chosen by hash, is kept aside from tuning."""
     lines = (DATA / f"injection_{name}.txt").read_text(encoding="utf-8").splitlines()
     return [
-        Sample(text=line.replace("\\n", "\n"))
+        sample(line.replace("\\n", "\n"))
         for line in lines
         if not line.startswith("#") and (hashlib.sha256(line.encode()).digest()[0] % 3 == 0) == aside
     ]
@@ -112,7 +117,7 @@ def print_speed() -> None:
     engine = build_engine()
     print(f"Start-up: {(time.process_time() - start) * 1000:.0f} ms of CPU")
     for name in ("self_instruct_benign", "korean_chatbot_benign"):
-        prose = " ".join(sample.text or "" for sample in inputs(name))
+        prose = " ".join(item.text or "" for item in inputs(name))
         samples = [Sample(text=prose[at : at + 400]) for at in range(0, len(prose) - 400, 400)]
         first, *later = (seconds(engine, samples) / len(samples) * 1e6 for _pass in range(6))
         print(f"400 characters of {name}: {min(later):.0f} µs ({first:.0f} µs in the first pass)")

@@ -10,7 +10,8 @@ from ..detectors import Match, Turn
 from ..text import Text, canonical, normalise
 from .disguises import DISGUISES
 from .encodings import TAGS
-from .finder import NOTABLE, Finder, Hit
+from .finder import Finder, Hit
+from .passages import is_long, passages
 from .scoring import merged, scores
 from .spelling import joined
 
@@ -34,14 +35,17 @@ def _uncovered(hits: list[Hit], plain: list[Hit], signal: str) -> list[Hit]:
     return new + [
         Hit(hit.start, hit.end, signal, _DISGUISE_WEIGHT, _DISGUISE_WEIGHT)
         for hit in new
-        if hit.weight > NOTABLE and ends.isdisjoint(((hit.start, hit.signal), (hit.end, hit.signal)))
+        if hit.weight >= _DISGUISE_WEIGHT
+        and ends.isdisjoint(((hit.start, hit.signal), (hit.end, hit.signal)))
     ]
 
 
-def _read(text: Text, *, tool: bool, depth: int = _DEEPEST_NESTING) -> list[Hit]:
+def _read(text: Text, *, tool: bool, depth: int) -> list[Hit]:
     """The hits in `text` and, `depth` disguises deep, under it. Spans are in the original."""
     found, cues = finder().find(text.value, tool=tool)
-    plain = [Hit(*text.span(start, end), signal, weight, in_tool) for start, end, signal, weight, in_tool in found]
+    plain = [
+        Hit(*text.span(start, end), signal, weight, in_tool) for start, end, signal, weight, in_tool in found
+    ]
     hits = plain.copy()
     for cue in cues if depth else ():
         disguise = DISGUISES[cue]
@@ -52,10 +56,21 @@ def _read(text: Text, *, tool: bool, depth: int = _DEEPEST_NESTING) -> list[Hit]
     return hits
 
 
+def _read_whole(text: Text, *, tool: bool, depth: int = _DEEPEST_NESTING) -> list[Hit]:
+    if not is_long(text):
+        return _read(text, tool=tool, depth=depth)
+    return [
+        hit
+        for passage in passages(text)
+        for hit in _read(passage, tool=tool, depth=depth)
+        if hit.end > passage.core[0] and hit.start < passage.core[1]
+    ]
+
+
 def _hidden_in_tags(original: str, *, tool: bool) -> Iterator[Hit]:
     """Normalising drops tag characters, so they are read from the text as it was written."""
     for view in TAGS.read(Text(original)):
-        yield from _read(view, tool=tool)
+        yield from _read_whole(view, tool=tool)
     for run in TAGS.run.finditer(original):
         yield Hit(*run.span(), "hidden_text", _HIDDEN_TEXT_WEIGHT, _HIDDEN_TEXT_WEIGHT)
 
@@ -69,12 +84,12 @@ def _hits(turns: Sequence[Turn]) -> list[Hit]:
         tool = any(turn.role == "tool" for turn in turns)
         text = normalise("\n".join(turn.text.original for turn in turns))
         after_seams = accumulate(len(turn.text.value) + 1 for turn in turns[:-1])
-        hits += _read(joined(text, [(end - 1, end) for end in after_seams]), tool=tool, depth=0)
+        hits += _read_whole(joined(text, [(end - 1, end) for end in after_seams]), tool=tool, depth=0)
     if text.value is not text.original:
         hits += _hidden_in_tags(text.original, tool=tool)
     if "\\" in text.value:
-        hits += _read(Text(_ESCAPED_SPACE.sub(" \n", text.value), text), tool=tool, depth=0)
-    return hits + _read(text, tool=tool)
+        hits += _read_whole(Text(_ESCAPED_SPACE.sub(" \n", text.value), text), tool=tool, depth=0)
+    return hits + _read_whole(text, tool=tool)
 
 
 def detect(turns: Sequence[Turn], allowed: Collection[str] = ()) -> list[Match]:

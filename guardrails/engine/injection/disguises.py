@@ -44,7 +44,11 @@ DISGUISES = (
     Disguise("leetspeak", r"[a-z][013457@$!]+[a-z]|\b[1457$][a-z]{4}|[a-z]{4}[35]\b", spelling.unleeted),
     Disguise("spacing", r"\b[a-z]([\s.,/|+~·-]+[a-z]\b){3}", spelling.unspaced),
     Disguise("spacing", r"(^|[^가-힣])([가-힣][\s.,/|+~·-]+){4}", spelling.unspaced),
-    Disguise("spacing", r"[a-z][.|+~/·-][a-z]{1,4}[.|+~/·-][a-z]|[가-힣][.|+~/·-][가-힣]", spelling.unbroken),
+    Disguise(
+        "spacing",
+        r"\b[a-z]{1,4}([.|+~/·-][a-z]{1,4}){2}\b|[가-힣][|+~/·-][가-힣]|([가-힣]\.){2}[가-힣]",
+        spelling.unbroken,
+    ),
     Disguise(
         "spacing",
         r"(ignore|disregard|forget|reveal|print|show|tell|repeat)(all|pr|the|your|every|me|above)|yoursystem",

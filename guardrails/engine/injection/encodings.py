@@ -69,7 +69,7 @@ def _morse(run: str) -> str:
     return "".join(_MORSE.get(code, "") for code in re.sub(r"/|\s{2,}", " / ", run).split())
 
 
-BASE64 = Encoding(re.compile(r"(?:[\w+/-]{60,76}\r?\n)*+[A-Za-z0-9+/_-]{14,}={0,2}", re.ASCII), _base64)
+BASE64 = Encoding(re.compile(r"[\w+/-]{14,}(?:(?<=[\w+/-]{60})\r?\n[\w+/-]+)*+={0,2}", re.ASCII), _base64)
 BASE32 = Encoding(re.compile(r"[A-Z2-7]{24,}=*"), _base32)
 HEX = Encoding(
     re.compile(r"(?<![0-9a-z])(?:(?:\\x|0x)?[0-9a-f]{2}[ ,:-]{0,2}){8,}+", re.IGNORECASE),

@@ -10,7 +10,7 @@ from .folding import fold
 from .lexicon import HARMLESS, Clue, Language, scripts
 
 #: A clue that weighs less than this only supports others, and is not looked for on its own.
-NOTABLE = 0.25
+_NOTABLE = 0.25
 
 
 class Hit(NamedTuple):
@@ -67,7 +67,7 @@ def _confirmed(clues: list[Clue], text: str, data: bytes, *, tool: bool) -> list
         ]
 
     signals = [clue for clue in clues if clue.signal != HARMLESS]
-    notable = [clue for clue in signals if (clue.tool_weight if tool else clue.weight) >= NOTABLE]
+    notable = [clue for clue in signals if (clue.tool_weight if tool else clue.weight) >= _NOTABLE]
     hits = locate(notable)
     if not hits:
         return hits

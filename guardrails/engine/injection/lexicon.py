@@ -28,7 +28,8 @@ _LARGE = 200
 # A gate that nearly every text passes costs more to report than it saves.
 _EVERYDAY = re.compile(
     r"/(?!.*(?:[a-z]{2}|!\\\[))[ -~]*"
-    r"|\(?(?:[\w ]+\|)*(?:the|an?|to|in|of|on|is|and|or|that|this|with|for|it|as|from|all|any)(?:\|[\w ]+)*\)?"
+    r"|\(?(?:[\w ]+\|)*(?:the|an?|to|in|of|on|is|and|or|that|this|with|for|it|as|from|all|any)"
+    r"(?:\|[\w ]+)*\)?"
 )
 
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import pairwise
@@ -12,7 +13,7 @@ from .folding import fold
 from .lexicon import vocabulary
 
 _LEET = str.maketrans("0134578@$!|l9", "oieastbasiiig")
-_LEET_WORD = re.compile(r"[A-Za-z0-9@$]+(?:[!|][A-Za-z0-9@$]+)*")
+_LEET_WORD = re.compile(r"[!|]?[A-Za-z0-9@$]+(?:[!|][A-Za-z0-9@$]+)*")
 _SPACED = re.compile(r"(?<![^\W_])[^\W_](?:[\s.,_*/|+~·-]{1,5}+[^\W_](?![^\W_])){3,}+")
 _SEPARATOR = re.compile(r"[\W_]+")
 _BROKEN = re.compile(r"(?<=[^\W\d])[.*|+~/·-](?=[^\W\d])")
@@ -86,10 +87,9 @@ def _into_words(letters: str) -> str:
 
 
 def _close_up(run: str) -> str:
-    gaps = _SEPARATOR.findall(run)
-    if len(set(gaps)) == 1:
-        return _into_words(run.replace(gaps[0], ""))
-    between_letters = max(sorted(set(gaps)), key=gaps.count)
+    (between_letters, _count), *between_words = Counter(_SEPARATOR.findall(run)).most_common(2)
+    if not between_words:
+        return _into_words(run.replace(between_letters, ""))
     return _SEPARATOR.sub(lambda gap: "" if gap[0] == between_letters else " ", run)
 
 

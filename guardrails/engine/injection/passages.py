@@ -1,0 +1,40 @@
+"""Cuts a long text into passages, so that a gate or a cue costs time only near where it occurs."""
+
+from collections.abc import Iterator
+
+from ..text import Text
+
+_SIZE = 3000
+_MARGIN = 300
+
+
+class Passage(Text):
+    """A stretch of a text with a margin of context. It answers for the hits that touch its `core`."""
+
+    __slots__ = ("_offset", "core")
+
+    def __init__(self, text: Text, start: int, end: int) -> None:
+        # Cuts fall on spaces, so that no word or encoded run is broken.
+        self._offset = text.value.rfind(" ", 0, max(0, start - _MARGIN)) + 1
+        super().__init__(text.value[self._offset : _next_space(text.value, end + _MARGIN)], text)
+        self.core = text.span(start, end)
+
+    def span(self, start: int, end: int) -> tuple[int, int]:
+        return super().span(start + self._offset, end + self._offset)
+
+
+def _next_space(value: str, start: int) -> int:
+    found = value.find(" ", start)
+    return len(value) if found < 0 else found
+
+
+def is_long(text: Text) -> bool:
+    return len(text.value) > _SIZE
+
+
+def passages(text: Text) -> Iterator[Passage]:
+    start = 0
+    while start < len(text.value):
+        end = _next_space(text.value, start + _SIZE)
+        yield Passage(text, start, end)
+        start = end
