@@ -9,6 +9,14 @@ import msgspec
 
 from guardrails.engine.policy import parse_policy
 
+MOST_SHOWN = 100
+
+
+def _as_text(value: Any) -> str:
+    """Quoted where white space at its ends, or nothing at all, would not be seen."""
+    plain = isinstance(value, str) and value and value == value.strip()
+    return value if plain else msgspec.json.encode(value).decode()
+
 
 @dataclass
 class FieldChange:
@@ -20,6 +28,16 @@ class FieldChange:
     new: Any = None
     added: list[Any] = field(default_factory=list)
     removed: list[Any] = field(default_factory=list)
+
+    @property
+    def sides(self) -> list[tuple[str, list[str], int]]:
+        """For a page: `removed` and `added`, each with its first values as text and the number left out."""
+        old, new = (self.removed, self.added) if self.is_list else ([self.old], [self.new])
+        return [
+            (side, list(map(_as_text, values[:MOST_SHOWN])), max(len(values) - MOST_SHOWN, 0))
+            for side, values in (("removed", old), ("added", new))
+            if values and values != [None]
+        ]
 
 
 @dataclass

@@ -2,8 +2,7 @@
 
 from django.urls import include, path
 
-from forge.health import ready as placeholder
-from guardrails.views import guardians, overview, pins, trials
+from guardrails.views import editor, guardians, overview, pins, policies, trials, versions
 
 urlpatterns = [
     path("guardrails", overview.guardian_list, name="guardian-list"),
@@ -20,8 +19,14 @@ urlpatterns = [
         "guardrails/<int:guardian_id>/grants/<int:user_id>/delete", guardians.revoke, name="guardian-revoke"
     ),
     path("guardrails/<int:guardian_id>/delete", guardians.delete, name="guardian-delete"),
-    path("projects/<int:project_id>/policies", placeholder, name="policy-list"),
-    path("policies/<int:policy_id>", placeholder, name="policy"),
-    path("projects/<int:project_id>/policies/new", placeholder, name="policy-new"),
-    path("policies/<int:policy_id>/diff", placeholder, name="policy-diff"),
+    path("projects/<int:project_id>/policies", policies.policy_list, name="policy-list"),
+    path("policies/<int:policy_id>", editor.edit, name="policy"),
+    path("policies/<int:policy_id>/test", editor.test, name="policy-test"),
+    path("policies/<int:policy_id>/settings", policies.rename, name="policy-settings"),
+    path("policies/<int:policy_id>/export", policies.export, name="policy-export"),
+    path("policies/<int:policy_id>/delete", policies.delete, name="policy-delete"),
+    path("policies/<int:policy_id>/versions", versions.history, name="policy-history"),
+    path("policies/<int:policy_id>/versions/<int:number>/restore", versions.restore, name="policy-restore"),
+    path("projects/<int:project_id>/policies/new", policies.new, name="policy-new"),
+    path("policies/<int:policy_id>/diff", versions.diff, name="policy-diff"),
 ]

@@ -110,9 +110,9 @@ def unpin(*, actor: User, guardian: Guardian, policy: Policy) -> None:
 
 
 def delete_guardian(*, actor: User, guardian: Guardian) -> None:
-    hooks().before_delete(guardian)
     with transaction.atomic():
         # The lock keeps live traces from arriving between the deletion of its rows and its own.
         _lock(guardian)
+        hooks().before_delete(guardian)
         guardian.delete()
         record(guardian.project_id, actor, Verb.DELETED, Kind.GUARDIAN, guardian.name)

@@ -92,6 +92,28 @@ def publish(
         return policy.versions.create(number=policy.latest, rules=rules, note=note, author=actor)
 
 
+def has_unpublished_work(policy: Policy) -> bool:
+    return not policy.latest or policy.draft != rules_at(policy, str(policy.latest))
+
+
+def save_edit(*, policy: Policy, rules: list[Any], revision: int) -> None:
+    """Saving what the draft already holds overwrites nobody's work, whatever the revision."""
+    if rules != policy.draft:
+        save_draft(policy=policy, rules=rules, revision=revision)
+
+
+@transaction.atomic
+def publish_edit(
+    *, actor: User, policy: Policy, rules: list[Any], revision: int, note: str
+) -> PolicyVersion | None:
+    """Saves the draft and publishes it. None if the latest version already has these rules."""
+    policy.refresh_from_db(from_queryset=Policy.objects.select_for_update(no_key=True))
+    save_edit(policy=policy, rules=rules, revision=revision)
+    return (
+        publish(actor=actor, policy=policy, rules=rules, note=note) if has_unpublished_work(policy) else None
+    )
+
+
 def restore(*, actor: User, version: PolicyVersion) -> PolicyVersion:
     note = _("Restores version %(number)s.") % {"number": version.number}
     return publish(actor=actor, policy=version.policy, rules=version.rules, note=note, verb=Verb.RESTORED)

@@ -70,8 +70,8 @@ def _run(request: Request, panel: Panel) -> dict[str, Any]:
     return _answered(jobs.answer(question), panel.guardian)
 
 
-def _respond(request: Request, panel: Panel, template: str) -> HttpResponse:
-    context: dict[str, Any] = {"panel": panel, "guardian": panel.guardian}
+def respond(request: Request, panel: Panel, template: str, subject: dict[str, Any]) -> HttpResponse:
+    context = subject | {"panel": panel}
     if "setup" in request.POST:
         return render(request, "guardrails/_test_setup.html", context)
     try:
@@ -87,7 +87,8 @@ def guardian_test(request: Request, guardian_id: int) -> HttpResponse:
     form = TrialForm(request.POST or request.GET, guardian.process_types, [], None)
     panel = Panel(form, guardian, lambda: selection.snapshots_of(guardian, form.initial["versions"]))
     fragment = request.htmx and request.method == "POST"
-    return _respond(request, panel, "guardrails/_test_answer.html" if fragment else "guardrails/test.html")
+    template = "guardrails/_test_answer.html" if fragment else "guardrails/test.html"
+    return respond(request, panel, template, {"guardian": guardian})
 
 
 def editor_panel(policy: Policy, data: QueryDict, rules: Callable[[], list[Any]]) -> Panel:

@@ -25,7 +25,12 @@ if (editor) {
     announce();
   });
 
-  editor.addEventListener("htmx:afterSettle", ({ target }) => target === editor && announce());
+  editor.addEventListener("htmx:afterSettle", ({ target }) => {
+    if (target !== editor) return;
+    const wanted = editor.querySelector("#editor-state").dataset.keyboard;
+    if (wanted) document.getElementById(wanted)?.focus();
+    announce();
+  });
 
   editor.addEventListener("htmx:configRequest", ({ detail }) => {
     for (const rule of editor.querySelectorAll(".rule > details[open]")) detail.formData.append("open", rule.dataset.index);
