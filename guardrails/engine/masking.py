@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 
 from .decision import STRENGTH, Action, Decision, RuleError, Violation
 from .policy import Policy
@@ -17,6 +18,7 @@ class Masker:
     def __init__(self, policies: Sequence[Policy], *, live: bool = False) -> None:
         self._rules = {(policy.name, rule.code): rule for policy in policies for rule in policy.rules}
         self._live = live
+        self._usual_tag = lru_cache(maxsize=4096)(self._choose_tag)
 
     def conclude(
         self, sample: Sample, violations: Sequence[Violation], errors: Sequence[RuleError] = ()
@@ -62,12 +64,18 @@ class Masker:
         parts.append(text[done:])
         return "".join(parts)
 
+    def _choose_tag(self, policy: str, code: str, entity: str | None) -> tuple[str, bool, bool]:
+        """The rule's tag, whether a service's replacement goes before it, and whether it is numbered."""
+        rule = self._rules[policy, code]
+        replaceable = rule.mask_tag is None
+        return rule.tag(entity) if rule.mask_tag is None else rule.mask_tag, replaceable, rule.numbers_tags()
+
     def _tag(self, text: str, violation: Violation, numbers: _Numbers) -> str:
-        rule = self._rules[violation.policy, violation.rule or violation.code]
-        tag = rule.mask_tag
-        if tag is None:
-            tag = rule.tag(violation.entity) if violation.replacement is None else violation.replacement
-        if not rule.numbers_tags():
+        code = violation.rule or violation.code
+        tag, replaceable, numbered = self._usual_tag(violation.policy, code, violation.entity)
+        if replaceable and violation.replacement is not None:
+            tag = violation.replacement
+        if not numbered:
             return tag
         seen = numbers.setdefault(tag, {})
         number = seen.setdefault(canonical(text[violation.start : violation.end]), len(seen) + 1)

@@ -68,12 +68,13 @@ class Scanner:
         for hit in hits:
             binding, trigger = self._triggers[hit]
             try:
-                matches = [*found.get(binding, ()), *trigger.find(text, data)]
+                matches = list(trigger.find(text, data))
             except InputError as error:
                 errors.append(binding.error(str(error)))
                 continue
-            if matches:
-                found[binding] = _outermost(matches) if trigger.exclusive and len(matches) > 1 else matches
+            if binding in found:
+                matches = found[binding] + matches
+            found[binding] = _outermost(matches) if trigger.exclusive and len(matches) > 1 else matches
         violations = []
         for binding, matches in found.items():
             violations += binding.violations(binding.not_allowed(matches, text.original), index)
