@@ -7,7 +7,9 @@ from typing import Any
 from django.urls import reverse
 from gunicorn.app.base import BaseApplication
 
+from forge.logs import log_the_rest
 from forge.wsgi import application
+from guardrails.live import recorder
 
 
 class WebServer(BaseApplication):  # type: ignore[misc]
@@ -23,6 +25,8 @@ class WebServer(BaseApplication):  # type: ignore[misc]
             "keepalive": 30,
             "loglevel": "warning",
             "control_socket_disable": True,
+            "on_starting": lambda _arbiter: log_the_rest(),
+            "worker_exit": lambda _arbiter, _worker: recorder.shut_down(),
         }
         super().__init__()
         # Importing every view before the fork shares the memory and spares the first request.

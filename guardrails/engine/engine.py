@@ -13,6 +13,7 @@ from .detectors import Case, Detector, Finding, Inspector, Terms, Trigger, Turn
 from .errors import InputError, _, shown
 from .masking import Masker
 from .policy import Policy
+from .rules.base import Rule
 from .runtime import Runtime
 from .sample import Sample, speaker
 from .scanner import Queued, Scanner
@@ -55,6 +56,17 @@ def _place(violation: Violation) -> tuple[int, int, int]:
     return violation.message_index, violation.start, -violation.end
 
 
+def _compiled(rule: Rule, runtime: Runtime) -> Sequence[Detector]:
+    """In live traffic, a rule whose model is no longer set up is one that cannot answer."""
+    try:
+        return rule.detectors(runtime)
+    except InputError as error:
+        if not runtime.live:
+            raise
+        failure = Finding(error=str(error))
+        return [Inspector(lambda cases: [failure] * len(cases))]
+
+
 class Engine:
     """Safe to share between threads. Samples are trusted to have passed `check_sample` or a corpus reader."""
 
@@ -71,7 +83,7 @@ class Engine:
         for policy in policies:
             for rule in policy.rules:
                 binding = Binding(policy.name, rule)
-                self._detectors += [(binding, detector) for detector in rule.detectors(self.runtime)]
+                self._detectors += [(binding, detector) for detector in _compiled(rule, self.runtime)]
         self._inspectors = [(b, d) for b, d in self._detectors if isinstance(d, Inspector)]
         self._scanner_of = cache(self._build_scanner)
         self._scanner = cache(self._choose_scanner)

@@ -27,6 +27,8 @@ class Runtime(Struct, frozen=True):
     cache: AnswerCache | None = None
     #: Real traffic, where a rule's `on_error` applies.
     live: bool = False
+    #: Shadow traffic, which must neither take a live call's place at a service nor trip its breaker.
+    shadow: bool = False
 
 
 class Backend(Struct, frozen=True, omit_defaults=True):

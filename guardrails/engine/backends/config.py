@@ -121,6 +121,14 @@ def _parse(text: str) -> dict[Section, dict[str, Entry]]:
     }
 
 
+def last_change() -> int | None:
+    """When the file was last written, so that whatever was compiled from it can be compiled again."""
+    try:
+        return config_path().stat().st_mtime_ns
+    except OSError:
+        return None
+
+
 def entries(section: Section, kind: type[T]) -> dict[str, T]:
     """The entries of one kind, by name, as the file stands now."""
     path = config_path()

@@ -61,7 +61,7 @@ _lines_lock = threading.Lock()
 
 
 @cache
-def _line(_name: str, url: str, concurrency: int) -> _Line:
+def _line(_name: str, url: str, concurrency: int, _shadow: bool) -> _Line:
     return _Line(url, concurrency)
 
 
@@ -146,7 +146,7 @@ class Client:
     @property
     def _line(self) -> _Line:
         with _lines_lock:
-            return _line(self.name, self.remote.url, self.remote.concurrency)
+            return _line(self.name, self.remote.url, self.remote.concurrency, self.runtime.shadow)
 
     def post(self, path: str, payload: object) -> bytes:
         url = self.remote.url.rstrip("/").removesuffix(path) + path

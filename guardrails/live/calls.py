@@ -1,0 +1,56 @@
+"""One live call, from its answer to its trace."""
+
+from datetime import datetime
+
+from msgspec import Struct, structs
+
+from guardrails.engine.decision import Decision
+from guardrails.engine.sample import Sample
+
+from .serving import Served
+
+LONGEST_NAME = 200
+
+
+class Call(Struct):
+    served: Served
+    #: Its `stage` is set.
+    sample: Sample
+    decision: Decision
+    created: datetime
+    ms: float
+    session: str
+    user: str
+    #: Messages from this index on cannot be handed back changed.
+    fixed_from: int | None = None
+    trace_id: int = 0
+
+    @property
+    def guardian_id(self) -> int:
+        return self.served.guardian.pk
+
+    @property
+    def stage(self) -> str:
+        return self.sample.stage or ""
+
+    @property
+    def label(self) -> str:
+        return self.served.pinned.label if self.served.pinned else ""
+
+    def weight(self) -> int:
+        """Roughly the bytes that it holds in memory."""
+        messages = self.sample.conversation(self.stage)
+        chars = sum(len(message.content) for message in messages) + len(self.sample.context or "")
+        return 1000 + 3 * chars + 200 * (len(messages) + len(self.decision.violations))
+
+
+def enforceable(decision: Decision, fixed_from: int | None) -> Decision:
+    """A mask that cannot be handed back would let the value through, so it blocks."""
+    if fixed_from is None or not any(
+        violation.action == "mask" and violation.message_index >= fixed_from
+        for violation in decision.violations
+    ):
+        return decision
+    return structs.replace(
+        decision, action="block", blocked=True, mutated=False, sanitized=None, sanitized_messages=None
+    )

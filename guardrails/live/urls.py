@@ -1,0 +1,18 @@
+"""The Live tab's routes under /console/."""
+
+from django.urls import path
+
+from .views import manage, monitor, traffic
+
+_TAB = "guardrails/<int:guardian_id>/live"
+
+urlpatterns = [
+    path(_TAB, monitor.monitor, name="guardian-live"),
+    path(f"{_TAB}/matches", traffic.matches, name="live-matches"),
+    path(f"{_TAB}/traces", traffic.traces, name="live-traces"),
+    path(f"{_TAB}/keys", manage.keys, name="live-keys"),
+    path(f"{_TAB}/keys/<int:key_id>/delete", manage.revoke_key, name="live-key-revoke"),
+    path(f"{_TAB}/settings", manage.settings, name="live-settings"),
+    path(f"{_TAB}/text/delete", manage.erase_text, name="live-text-erase"),
+    path("live-traces/<int:trace_id>", traffic.trace, name="live-trace"),
+]
