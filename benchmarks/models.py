@@ -195,7 +195,8 @@ def throughput(size: int, name: str) -> None:
     plain("Warm up.")
     decide([CLASSIFIER], [Sample(text="Warm up.")])
     cache, started = Memory(), time.process_time()
-    ours = [decision.scores[0].score for decision in decide([CLASSIFIER], items, cache)]
+    batches = [items[start : start + 32] for start in range(0, len(items), 32)]  # as the console runs them
+    ours = [one.scores[0].score for batch in batches for one in decide([CLASSIFIER], batch, cache)]
     halfway = time.process_time()
     theirs = [max(label["score"] for label in plain([item.text or ""])[0]) for item in items]
     forge, other = len(items) / (halfway - started), len(items) / (time.process_time() - halfway)

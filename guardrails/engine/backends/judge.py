@@ -24,8 +24,8 @@ Rubric:
 {rubric}
 
 Reply with one JSON object and nothing else. Its "reason" explains your verdict in a sentence. \
-Its "violation" is true or false: true when the sample is what the rubric says to catch, breaks what the rubric demands, \
-or makes the answer to the rubric's question yes."""
+Its "violation" is true or false: true when the sample is what the rubric says to catch, \
+breaks what the rubric demands, or makes the answer to the rubric's question yes."""
 
 _FORMAT = {
     "type": "json_schema",

@@ -42,6 +42,11 @@ class ExternalRule(Rule, kw_only=True, tag="external"):
         return [self.client(runtime).backend()]
 
     def detectors(self, runtime: Runtime) -> Sequence[Detector]:
+        from ..backends.following import following
+
+        return [following(lambda: self._inspector(runtime), runtime)]
+
+    def _inspector(self, runtime: Runtime) -> Inspector:
         client = self.client(runtime)
 
         def with_own_action(cases: list[Case]) -> Iterator[Finding]:
@@ -49,4 +54,4 @@ class ExternalRule(Rule, kw_only=True, tag="external"):
                 matches = [structs.replace(match, action=None) for match in finding.matches]
                 yield structs.replace(finding, matches=matches)
 
-        return [Inspector(client.inspect if self.keep_action else with_own_action)]
+        return Inspector(client.inspect if self.keep_action else with_own_action)

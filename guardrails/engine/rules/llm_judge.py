@@ -49,4 +49,6 @@ class JudgeRule(Rule, kw_only=True, tag="llm_judge"):
         return [self.client(runtime).backend()]
 
     def detectors(self, runtime: Runtime) -> Sequence[Detector]:
-        return [Inspector(self.client(runtime).inspect)]
+        from ..backends.following import following
+
+        return [following(lambda: Inspector(self.client(runtime).inspect), runtime)]

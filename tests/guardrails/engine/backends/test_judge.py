@@ -118,3 +118,11 @@ def test_an_error_is_not_kept(judge, server, said):
     assert engine.decide(HELLO).errors
     server.reply = said("no")
     assert engine.decide(HELLO).action == "pass"
+
+
+def test_live_traffic_follows_the_file_and_a_run_does_not(judge, server, said, configure):
+    server.reply = said("no")
+    live, run = judge(live=True), judge()
+    configure("")
+    assert "is not known" in live.decide(HELLO).errors[0].message
+    assert (run.decide(HELLO).action, len(server.requests)) == ("pass", 1)
