@@ -1,0 +1,131 @@
+import msgspec
+import pytest
+from django.test import Client
+
+from experiments.harness import catalog
+from experiments.services import corpora
+from experiments.services.results import Filter, Results
+from guardrails.engine.policy import preset_document
+from guardrails.live import serving
+from guardrails.live.services import revoke_key
+from guardrails.services.guardians import change_guardian, create_guardian, unpin
+from tests.support.cast import Api
+from tests.support.live import EMAIL, App, a_second_passes, pin_rules, version_of
+from tests.support.runs import blocking, finished_run
+
+
+def test_a_key_gets_the_decision_of_the_pinned_version(app):
+    assert app.check(f"email me at {EMAIL}").json() == {
+        "action": "mask",
+        "blocked": False,
+        "mutated": True,
+        "sanitized": "email me at [EMAIL]",
+        "violations": [
+            {"policy": "pii", "code": "PII", "type": "pii", "action": "mask", "entity": "email"}
+            | {"message_index": 0, "start": 12, "end": 25, "score": None}
+        ],
+        "errors": [],
+    }
+
+
+def test_every_bundled_item_gets_the_same_decision_as_in_an_experiment(admin, project):
+    guardian = create_guardian(actor=admin, project=project, name="all")
+    pin_rules(guardian, preset_document("baseline")["rules"])
+    bundled = [entry for entry in catalog.entries().values() if entry.kind == "bundled"]
+    run = finished_run(guardian, corpora.builtin_version([entry.name for entry in bundled]))
+    traces, app = Results(run, Filter()).page(0, run.total).rows, App(guardian)
+    assert len(traces) == sum(entry.rows for entry in bundled)
+    for trace in traces:
+        answer = app.check(**msgspec.to_builtins(trace.item))
+        assert answer.content == msgspec.json.encode(trace.decision), trace.item.id
+
+
+def test_nothing_in_the_body_chooses_the_policy(app, guardian):
+    other = version_of(guardian, "other", blocking("zzz"))
+    body = {"rules": other.rules, "policies": [{"policy_id": other.policy_id}], "guardrail_id": 99}
+    assert app.check(EMAIL, **body).json()["sanitized"] == "[EMAIL]"
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "cause"),
+    [
+        ({}, 400, "either a text"),
+        ({"messages": []}, 400, "either a text"),
+        ({"text": "a", "stage": "ouput"}, 400, "'output'"),
+        ({"messages": [{"role": "user", "content": "a"}], "stage": "output"}, 400, "assistant"),
+        ({"messages": [{"role": "robot", "content": "a"}]}, 422, "role"),
+        ({"text": 5}, 422, "text"),
+        ({"text": "a", "user": "\0"}, 400, "NUL"),
+        ({"text": "a", "session": "s" * 201}, 422, "200"),
+        ({"text": "a" * 1_000_001}, 400, "1,000,000"),
+    ],
+)
+def test_a_call_that_cannot_be_checked_is_refused(app, body, status, cause):
+    answer = app.check(**body)
+    assert answer.status_code == status
+    assert cause in answer.json()["error"]["message"]
+
+
+def test_a_key_opens_only_its_guardians_live_routes(admin, project, guardian, app):
+    other = create_guardian(actor=admin, project=project, name="other")
+    body = {"text": "a", "input_type": "request"}
+    for headers in ({"Authorization": f"Bearer {app.key}"}, {"x-api-key": app.key}):
+        client = Client(headers=headers)
+        for route in ("check", "beta/litellm_basic_guardrail_api"):
+            for number, status in ((guardian.pk, 200), (other.pk, 401), (10**6, 401)):
+                path = f"/api/guardrail/{number}/{route}"
+                assert client.post(path, body, "application/json").status_code == status
+        for path in (f"{app.base}/keys", f"{app.base}/live/traces", "/api/guardrail/match"):
+            assert client.get(path).status_code == 401
+    assert Api(admin).send(f"{app.base}/check", body).status_code == 401
+    assert Client().post(f"{app.base}/check", "{", "application/json").status_code == 401
+
+
+def test_changes_take_effect_within_a_second(admin, guardian, policy, app):
+    assert app.check("bluebird").json()["action"] == "pass"
+    version = pin_rules(guardian, blocking("bluebird"))
+    change_guardian(actor=admin, guardian=guardian, process_types=["input", "tool"])
+    a_second_passes()
+    assert app.check("bluebird", stage="tool").json()["action"] == "block"
+    for pinned in (policy, version.policy):
+        unpin(actor=admin, guardian=guardian, policy=pinned)
+    a_second_passes()
+    assert app.check("bluebird").status_code == app.litellm().status_code == 409
+    revoke_key(actor=admin, key=app.row)
+    a_second_passes()
+    assert app.check("bluebird").status_code == 401
+
+
+def test_most_calls_ask_no_query_and_only_a_change_compiles(
+    admin, guardian, app, django_assert_num_queries, monkeypatch
+):
+    engine = serving.served_by(app.key).pinned.engine()
+    with monkeypatch.context() as patch, django_assert_num_queries(0):
+        patch.setattr(serving, "FRESH_SECONDS", 60)
+        assert app.check(EMAIL).status_code == 200
+    a_second_passes()
+    assert serving.served_by(app.key).pinned.engine() is engine
+    change_guardian(actor=admin, guardian=guardian, model_config={"timeout_ms": 5})
+    a_second_passes()
+    assert serving.served_by(app.key).pinned.engine().runtime.model_config.timeout_ms == 5
+
+
+@pytest.mark.parametrize(("on_error", "action"), [("block", "block"), ("pass", "mask")])
+def test_a_model_that_is_no_longer_set_up_is_an_error_until_it_is_back(
+    guardian, app, judge, on_error, action
+):
+    pin_rules(guardian, [judge.rule | {"on_error": on_error}])
+    entry = judge.config.read_text()
+    judge.config.write_text("")
+    decision = app.check(EMAIL).json()
+    assert (decision["action"], [error["code"] for error in decision["errors"]]) == (action, ["LLM_JUDGE"])
+    judge.config.write_text(entry)
+    a_second_passes()
+    assert app.check(EMAIL).json()["errors"] == []
+
+
+def test_the_openapi_page_lists_the_live_routes(admin):
+    paths = Api(admin).get("/api/openapi.json").json()["paths"]
+    for route in ("check", "beta/litellm_basic_guardrail_api"):
+        schemes = paths[f"/api/guardrail/{{guardian_id}}/{route}"]["post"]["security"]
+        assert schemes == [{"GuardianKeyBearer": []}, {"GuardianKeyHeader": []}]

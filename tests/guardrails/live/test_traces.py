@@ -1,0 +1,115 @@
+from datetime import timedelta
+
+import pytest
+from django.apps import apps
+from django.db import OperationalError
+from django.utils import timezone
+
+from guardrails.engine.decision import Decision, Violation
+from guardrails.live import recorder, retention, rows, services, stored
+from guardrails.models import LiveCount, LiveMatch, LiveTrace
+from guardrails.services.guardians import create_guardian, delete_guardian
+from tests.support.cast import Api, signed_in
+from tests.support.live import EMAIL, App, a_second_passes, pin_rules, version_of
+
+
+def everything():
+    return str([list(model._base_manager.values()) for model in apps.get_models()])
+
+
+def test_a_call_is_traced_with_its_matches(app, guardian):
+    app.traced("hello", f"{EMAIL} 010-1234-5678", session="s", user="김", stage="output")
+    traces = LiveTrace.objects.order_by("pk")
+    assert list(traces.values_list("action", "stage", "session", "user", "label")) == [
+        (action, "output", "s", "김", "pii v1") for action in ("pass", "mask")
+    ]
+    assert set(LiveMatch.objects.values_list("trace", "entity")) == {
+        (traces[1].pk, "email"),
+        (traces[1].pk, "phone"),
+    }
+    assert guardian.keys.get().last_used == traces[1].created
+
+
+def test_by_default_no_text_is_stored_not_even_a_models_quotation(admin, app, guardian, judge):
+    pin_rules(guardian, [judge.rule])
+    candidate = version_of(guardian, "stricter", [judge.rule | {"action": "block"}])
+    services.set_shadow(actor=admin, guardian=guardian, candidate=candidate)
+    assert f"It names {EMAIL}" in app.check(f"walrus {EMAIL}", context="narwhal").text
+    recorder.flush()
+    assert LiveTrace.objects.get().disputed
+    assert not [word for word in (EMAIL, "walrus", "narwhal", app.key) if word in everything()]
+
+
+def test_what_a_service_put_in_a_matchs_place_is_not_stored():
+    violation = Violation("p", "C", "external", "mask", None, 0, 0, 1, None, replacement="walrus")
+    assert "walrus" not in stored.pack_findings(Decision("mask", False, True, "walrus", [violation], []))
+
+
+def test_text_is_stored_only_while_the_switch_is_on(admin, app, guardian):
+    app.check("before")
+    services.set_text_storage(actor=admin, guardian=guardian, on=True)
+    a_second_passes()
+    app.traced("during")
+    app.check("waiting")
+    services.set_text_storage(actor=admin, guardian=guardian, on=False)
+    recorder.flush()
+    assert [text.sample.text for _id, text in stored.texts_of(LiveTrace.objects.values("pk"))] == ["during"]
+    assert Api(admin).delete(f"{app.base}/live/text").status_code == 204
+    assert (LiveTrace.objects.count(), LiveTrace.objects.exclude(text=None).count()) == (3, 0)
+
+
+def test_a_deleted_guardian_does_not_spoil_its_batch(admin, project, policy, app, guardian):
+    doomed = create_guardian(actor=admin, project=project, name="doomed", versions=[policy.versions.get()])
+    other = App(doomed)
+    other.traced(EMAIL)
+    other.check(EMAIL)
+    delete_guardian(actor=admin, guardian=doomed)
+    app.traced(EMAIL)
+    for model in (LiveTrace, LiveMatch, LiveCount):
+        assert set(model.objects.values_list("guardian", flat=True)) == {guardian.pk}
+
+
+@pytest.mark.parametrize(("tries", "traces", "lost"), [(39, 1, {}), (40, 0, {"traces_failed": 1})])
+def test_a_failed_write_is_tried_again_and_then_counted(admin, app, monkeypatch, tries, traces, lost):
+    def full(*arguments):
+        raise OperationalError
+
+    with monkeypatch.context() as patch:
+        patch.setattr(rows, "insert", full)
+        assert app.check(EMAIL).json()["action"] == "mask"
+        for _try in range(tries):
+            recorder.flush()
+    recorder.flush()
+    assert LiveTrace.objects.count() == traces
+    assert Api(admin).get(f"{app.base}/live/figures").json()["lost"] == lost
+
+
+def test_a_full_buffer_drops_traces_and_tells_admins(admin, developer, app, guardian, monkeypatch):
+    monkeypatch.setattr(recorder.traces, "most_bytes", 3000)
+    app.traced("a", "b", "c", "d", "e")
+    assert LiveTrace.objects.count() == 2
+    page = f"/console/guardrails/{guardian.pk}/live"
+    assert "fell behind: 3" in signed_in(admin).get(page).text
+    assert "fell behind" not in signed_in(developer).get(page).text
+    assert Api(developer).get(f"{app.base}/live/figures").json()["lost"] is None
+
+
+def test_a_trace_keeps_the_first_hundred_matches_of_each_kind(app):
+    app.traced(f"{EMAIL} " * 300 + "010-1234-5678")
+    assert [LiveMatch.objects.filter(entity=name).count() for name in ("email", "phone")] == [100, 1]
+
+
+def test_retention_deletes_only_that_guardians_old_traces(admin, project, policy, app, guardian, monkeypatch):
+    other = create_guardian(actor=admin, project=project, name="other", versions=[policy.versions.get()])
+    services.set_retention(actor=admin, guardian=guardian, days=7)
+    monkeypatch.setattr(retention, "_CHUNK", 2)
+    then = timezone.now() - timedelta(days=7, minutes=1)
+    with monkeypatch.context() as patch:
+        patch.setattr(timezone, "now", lambda: then)
+        app.traced(EMAIL, EMAIL, EMAIL)
+        App(other).traced(EMAIL)
+    app.traced(EMAIL)
+    retention.discard_expired()
+    for model in (LiveTrace, LiveMatch):
+        assert sorted(model.objects.values_list("guardian", flat=True)) == [guardian.pk, other.pk]
+    assert set(other.live_counts.values_list("period", flat=True)) == {"hour", "day"}
