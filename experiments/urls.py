@@ -2,14 +2,9 @@
 
 from django.urls import include, path
 
-from forge.health import ready as placeholder
-
 from .views import live_score, traces
 
 urlpatterns = [
-    path("guardrails/<int:guardian_id>/datasets", placeholder, name="guardian-datasets"),
-    path("projects/<int:project_id>/corpora", placeholder, name="corpus-list"),
-    path("datasets/<int:dataset_id>", placeholder, name="dataset"),
     path("", include("experiments.views.datasets.urls")),
     path("", include("experiments.views.runs.urls")),
     path("projects/<int:project_id>/traces", traces.browser, name="trace-browser"),

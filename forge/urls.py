@@ -5,7 +5,9 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 from django.views.i18n import set_language
 
-from forge import health
+import experiments.admin  # noqa: F401
+import guardrails.admin  # noqa: F401
+from forge import admin, health
 from forge.api import api
 
 urlpatterns = [
@@ -18,6 +20,7 @@ urlpatterns = [
     path("console/", include("forge.projects.urls")),
     path("console/", include("guardrails.urls")),
     path("console/", include("experiments.urls")),
+    path("admin/", admin.site.urls),
     path("api/", api.urls),
 ]
 

@@ -7,11 +7,6 @@ from typing import Any, TypeVar
 
 from ninja import Router
 
-from experiments.models import Dataset
-from experiments.services import datasets
-from forge.projects.access import fetch
-from forge.web.http import Request
-
 View = TypeVar("View", bound=Callable[..., Any])
 
 
@@ -42,13 +37,3 @@ def both(router: Router, method: str, path: str, **options: Any) -> Callable[[Vi
         return view
 
     return register
-
-
-def fetch_dataset(request: Request, guardian_id: int | None, dataset_id: int) -> Dataset:
-    return fetch(request, datasets.visible(), pk=dataset_id, guardian_id=guardian_id)
-
-
-def fetch_editable(request: Request, guardian_id: int | None, dataset_id: int) -> Dataset:
-    dataset = fetch_dataset(request, guardian_id, dataset_id)
-    datasets.require_edit(request.membership, dataset)
-    return dataset

@@ -7,6 +7,7 @@ from django.http import Http404
 from ninja import Field, Query, Router, Status
 from pydantic import BaseModel
 
+from experiments.access import fetch_dataset, fetch_editable
 from experiments.models import Dataset, DatasetItem
 from experiments.services import browsing, datasets, editing, items
 from forge.web.api import Body, Listing, Note, Window
@@ -14,7 +15,7 @@ from forge.web.http import Request
 from guardrails.engine.decision import Action
 from guardrails.engine.sample import Role
 
-from .both_kinds import both, fetch_dataset, fetch_editable
+from .both_kinds import both
 
 router = Router()
 _ITEMS = "/{int:dataset_id}/items"
@@ -86,7 +87,7 @@ def list_items(
     request: Request, guardian_id: int | None, dataset_id: int, window: Query[Window], query: Query[ItemQuery]
 ) -> Any:
     """To walk a large dataset, pass the last `position` plus one as `start`; `offset` slows as it grows."""
-    version = datasets.version_of(fetch_dataset(request, guardian_id, dataset_id), query.version)
+    version = datasets.version_of(fetch_dataset(request, dataset_id, guardian=guardian_id), query.version)
     chosen = browsing.Selection(version, query.label, query.category, query.q)
     rows = chosen.rows().filter(position__gte=query.start)[window.offset : window.offset + window.limit]
     count = chosen.stored_count()
@@ -95,7 +96,7 @@ def list_items(
 
 @both(router, "POST", _ITEMS, response={201: StoredItem})
 def add_item(request: Request, guardian_id: int | None, dataset_id: int, body: NewItem) -> Any:
-    dataset = fetch_editable(request, guardian_id, dataset_id)
+    dataset = fetch_editable(request, dataset_id, guardian=guardian_id)
     values = body.model_dump(exclude={"note"})
     return _item_json(editing.add_item(actor=request.user, dataset=dataset, values=values, note=body.note))
 
@@ -104,14 +105,14 @@ def add_item(request: Request, guardian_id: int | None, dataset_id: int, body: N
 def read_item(
     request: Request, guardian_id: int | None, dataset_id: int, item_id: str, version: int | None = None
 ) -> Any:
-    return _item_json(_row(fetch_dataset(request, guardian_id, dataset_id), item_id, version))
+    return _item_json(_row(fetch_dataset(request, dataset_id, guardian=guardian_id), item_id, version))
 
 
 @both(router, "PATCH", _ITEM, response=StoredItem)
 def edit_item(
     request: Request, guardian_id: int | None, dataset_id: int, item_id: str, body: ItemChange
 ) -> Any:
-    dataset = fetch_editable(request, guardian_id, dataset_id)
+    dataset = fetch_editable(request, dataset_id, guardian=guardian_id)
     row = editing.edit_item(
         actor=request.user,
         dataset=dataset,
@@ -128,7 +129,7 @@ def remove_item(
     request: Request, guardian_id: int | None, dataset_id: int, item_id: str, version: int | None = None
 ) -> Any:
     """With `version`, refused (409) if the item changed after it."""
-    dataset = fetch_editable(request, guardian_id, dataset_id)
+    dataset = fetch_editable(request, dataset_id, guardian=guardian_id)
     editing.remove_item(actor=request.user, dataset=dataset, key=_row(dataset, item_id).key, seen=version)
     return Status(204, None)
 
@@ -142,6 +143,6 @@ def list_conflicts(
     version: int | None = None,
 ) -> Any:
     """Groups of items that say the same thing under different labels."""
-    chosen = datasets.version_of(fetch_dataset(request, guardian_id, dataset_id), version)
+    chosen = datasets.version_of(fetch_dataset(request, dataset_id, guardian=guardian_id), version)
     found = browsing.conflicting(chosen, window.offset + window.limit)
     return {"items": msgspec.to_builtins(found.groups[window.offset :]), "count": found.total}

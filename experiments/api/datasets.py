@@ -8,9 +8,10 @@ from django.utils.translation import gettext as _
 from ninja import File, Form, Query, Router, Status, UploadedFile
 from pydantic import BaseModel
 
+from experiments.access import fetch_dataset, fetch_editable, fetch_upload
 from experiments.harness import catalog
 from experiments.harness.columns import Columns
-from experiments.models import Dataset, Upload
+from experiments.models import Dataset
 from experiments.services import browsing, datasets, imports, uploads
 from forge.projects.access import fetch, workspace
 from forge.projects.models import Project
@@ -20,7 +21,7 @@ from guardrails.engine.errors import InputError, unknown_name
 from guardrails.models import Guardian
 
 from . import dataset_schemas as schemas
-from .both_kinds import both, fetch_dataset, fetch_editable
+from .both_kinds import both
 from .dataset_schemas import DatasetDetail, FileForm, Import, detail_json, import_json
 
 router = Router(tags=["corpora"])
@@ -98,12 +99,12 @@ def create(
 
 @both(router, "GET", "/{int:dataset_id}", response=DatasetDetail)
 def read(request: Request, guardian_id: int | None, dataset_id: int, version: int | None = None) -> Any:
-    return detail_json(datasets.version_of(fetch_dataset(request, guardian_id, dataset_id), version))
+    return detail_json(datasets.version_of(fetch_dataset(request, dataset_id, guardian=guardian_id), version))
 
 
 @both(router, "PATCH", "/{int:dataset_id}", response=DatasetDetail)
 def change(request: Request, guardian_id: int | None, dataset_id: int, body: schemas.Settings) -> Any:
-    dataset = fetch_editable(request, guardian_id, dataset_id)
+    dataset = fetch_editable(request, dataset_id, guardian=guardian_id)
     changes = body.model_dump(exclude_unset=True)
     if "actions" in changes:
         changes["actions"] = datasets.action_list(body.actions)
@@ -114,7 +115,7 @@ def change(request: Request, guardian_id: int | None, dataset_id: int, body: sch
 @both(router, "DELETE", "/{int:dataset_id}", response={204: None})
 def delete(request: Request, guardian_id: int | None, dataset_id: int) -> Any:
     """A Guardian's dataset takes its runs with it. The runs of a saved corpus stay."""
-    dataset = fetch_dataset(request, guardian_id, dataset_id)
+    dataset = fetch_dataset(request, dataset_id, guardian=guardian_id)
     datasets.require_delete(request.membership, dataset)
     datasets.delete_dataset(actor=request.user, dataset=dataset)
     return Status(204, None)
@@ -123,7 +124,7 @@ def delete(request: Request, guardian_id: int | None, dataset_id: int) -> Any:
 @both(router, "GET", "/{int:dataset_id}/versions", response=Listing[schemas.Version])
 def list_versions(request: Request, guardian_id: int | None, dataset_id: int, window: Query[Window]) -> Any:
     """Newest first."""
-    dataset = fetch_dataset(request, guardian_id, dataset_id)
+    dataset = fetch_dataset(request, dataset_id, guardian=guardian_id)
     return listing(browsing.history(dataset), window, schemas.version_json)
 
 
@@ -137,7 +138,7 @@ def upload_version(
     file: File[UploadedFile],
 ) -> Any:
     """The file's items replace the latest version's, or are added to them."""
-    dataset = fetch_editable(request, guardian_id, dataset_id)
+    dataset = fetch_editable(request, dataset_id, guardian=guardian_id)
     _refuse_unknown_fields(request, form)
     return _import(request, response, dataset, file, form, add=form.mode == "add")
 
@@ -151,25 +152,19 @@ def export(
     format: Literal["jsonl", "csv"] = "jsonl",
 ) -> HttpResponseBase:
     """Every item of a version, streamed."""
-    dataset = fetch_dataset(request, guardian_id, dataset_id)
+    dataset = fetch_dataset(request, dataset_id, guardian=guardian_id)
     return browsing.export(datasets.version_of(dataset, version), format)
-
-
-def _fetch_upload(request: Request, import_id: int) -> Upload:
-    upload = fetch(request, Upload, pk=import_id)
-    datasets.require_edit(request.membership, upload.target())
-    return upload
 
 
 @router.get("/guardrail/eval/imports/{int:import_id}", response=Import)
 def read_import(request: Request, import_id: int) -> Any:
     """Kept for two hours after it ends."""
-    return import_json(_fetch_upload(request, import_id))
+    return import_json(fetch_upload(request, import_id))
 
 
 @router.delete("/guardrail/eval/imports/{int:import_id}", response={204: None})
 def cancel_import(request: Request, import_id: int) -> Any:
-    imports.cancel(_fetch_upload(request, import_id))
+    imports.cancel(fetch_upload(request, import_id))
     return Status(204, None)
 
 

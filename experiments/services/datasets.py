@@ -28,7 +28,7 @@ from guardrails.services import grants
 from guardrails.services.guardians import Holdings
 
 from . import lifecycle
-from .versions import VersionWriter, discard_abandoned, new_version, patiently, unfinished
+from .versions import VersionWriter, discard, discard_abandoned, new_version, patiently, unfinished
 
 _CORPUS_NAME = re.compile(r"[a-z][a-z0-9_]{0,99}")
 
@@ -40,7 +40,7 @@ def visible() -> QuerySet[Dataset]:
 
 
 def may_edit(membership: Membership, dataset: Dataset) -> bool:
-    """Whether someone may change a dataset, or create an unsaved one. Built-in and inline ones never change."""
+    """Whether someone may change a dataset, or create an unsaved one. No one changes a built-in one."""
     if dataset.project_id != membership.project_id or dataset.hidden:
         return False
     if dataset.kind == Dataset.Kind.GUARDIAN and dataset.guardian:
@@ -217,15 +217,17 @@ def delete_dataset(*, actor: User, dataset: Dataset) -> None:
     """A Guardian's dataset takes its experiments with it. A saved corpus that has any is only hidden."""
     assert dataset.project_id
     saved = dataset.kind == Dataset.Kind.SAVED
-    if not saved:
-        lifecycle.cancel_all(experiments_on(dataset))
     with transaction.atomic():
+        if dataset.guardian_id:
+            lifecycle.lock(dataset.guardian_id)
         record(dataset.project_id, actor, Verb.DELETED, Kind.CORPUS if saved else Kind.DATASET, dataset.name)
+        # An import in progress stops here, so that it adds no item behind the deletion.
+        for version in unfinished().filter(dataset=dataset):
+            discard(version)
         # The update takes the row's lock, so no run can start between the look and the deletion.
         Dataset.objects.filter(pk=dataset.pk).update(hidden=True)
         if not saved or not experiments_on(dataset).exists():
-            # An import in progress stops here, so that it adds no item behind the deletion.
-            unfinished().filter(dataset=dataset).delete()
+            lifecycle.withdraw_all(experiments_on(dataset))
             dataset.delete()
 
 

@@ -18,16 +18,6 @@ from guardrails.models import Guardian
 LABEL_CHOICES = [(action, WORDS[action]) for action in ACTIONS]
 
 
-def fetch_dataset(request: Request, dataset_id: int) -> Dataset:
-    return fetch(request, datasets.visible().select_related("guardian"), pk=dataset_id)
-
-
-def fetch_editable(request: Request, dataset_id: int) -> Dataset:
-    dataset = fetch_dataset(request, dataset_id)
-    datasets.require_edit(request.membership, dataset)
-    return dataset
-
-
 def fetch_owner(request: Request, guardian_id: int | None, project_id: int | None) -> Guardian | Project:
     """The Guardian or the project, if the user may create a dataset there."""
     owner: Guardian | Project = (

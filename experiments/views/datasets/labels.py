@@ -7,12 +7,13 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_POST
 
+from experiments.access import fetch_dataset, fetch_editable
 from experiments.services import browsing, editing, items
 from forge.web.http import Request, go, is_htmx
 from guardrails.engine.decision import ACTIONS
 from guardrails.engine.errors import InputError
 
-from .common import LABEL_CHOICES, chosen_version, dataset_page, fetch_dataset, fetch_editable, number_in
+from .common import LABEL_CHOICES, chosen_version, dataset_page, number_in
 
 _MOST_GROUPS = 50
 
