@@ -2,6 +2,7 @@
 
 MAX_ITEMS = 2_000_000
 MAX_CORPUS_BYTES = 2**30
+MAX_INLINE_BYTES = 32 * 2**20
 #: Room for an item at its limit even when every character is written as a pair of JSON escapes.
 MAX_ROW_BYTES = 16 * 2**20
 MAX_NAME_CHARS = 200

@@ -1,15 +1,15 @@
 """Stores the corpora that a run can name without uploading them: built-in, combined and inline."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from io import BytesIO
-from itertools import islice
 
 from django.contrib.auth.models import User
 from django.utils.translation import gettext as _
 
 from experiments.harness import catalog
-from experiments.harness.items import Item
+from experiments.harness.limits import MAX_INLINE_BYTES
+from experiments.harness.reading import batched
 from experiments.models import Dataset, DatasetVersion
 from forge.web.errors import Conflict
 from guardrails.engine.errors import InputError
@@ -19,14 +19,7 @@ from .datasets import import_corpus, open_corpus
 from .items import all_items
 from .versions import new_version
 
-MAX_INLINE_BYTES = 32 * 2**20
 _PATIENCE_SECONDS = 20
-
-
-def _batched(items: Iterable[Item]) -> Iterator[list[Item]]:
-    iterator = iter(items)
-    while batch := list(islice(iterator, 500)):
-        yield batch
 
 
 def _stored_builtin(names: Sequence[str]) -> DatasetVersion:
@@ -37,7 +30,7 @@ def _stored_builtin(names: Sequence[str]) -> DatasetVersion:
     parts = [(one, catalog.builtin_items(one)) for one in names]
     dataset, _created = Dataset.objects.get_or_create(kind=Dataset.Kind.BUILTIN, name=name)
     with new_version(dataset, author=None) as writer:
-        writer.replace_all(_batched(catalog.combine(parts) if len(parts) > 1 else parts[0][1]))
+        writer.replace_all(batched(catalog.combine(parts) if len(parts) > 1 else parts[0][1]))
         writer.version.fingerprint = fingerprint
     return writer.version
 
@@ -76,7 +69,7 @@ def combined_version(*, actor: User, guardian: Guardian, parts: Sequence[Dataset
     dataset = _kept_with_run(guardian, "+".join(named))
     dataset.save()
     with new_version(dataset, author=actor) as writer:
-        writer.replace_all(_batched(catalog.combine((name, all_items(part)) for name, part in named.items())))
+        writer.replace_all(batched(catalog.combine((name, all_items(part)) for name, part in named.items())))
         writer.version.skipped = sum(part.skipped for part in parts)
         writer.version.skipped_rows = [row for part in parts for row in part.skipped_rows][:1000]
     return writer.version

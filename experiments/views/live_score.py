@@ -17,6 +17,7 @@ from forge.projects.access import fetch
 from forge.projects.models import Role
 from forge.web.http import Request
 from guardrails.engine.errors import InputError
+from guardrails.forms.editor import rules_from
 from guardrails.models import Policy
 
 
@@ -56,8 +57,6 @@ def panel(request: Request, policy_id: int) -> HttpResponse:
 @require_POST
 def score(request: Request, policy_id: int) -> HttpResponse:
     policy = fetch(request, Policy, Role.DEVELOPER, pk=policy_id)
-    from guardrails.forms.editor import rules_from
-
     option = _options(policy).get(request.POST.get("score_corpus", ""))
     if option is None:
         return _answer(request, policy)

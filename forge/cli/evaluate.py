@@ -36,7 +36,8 @@ class Job(Struct):
 
     policies: tuple[str, ...]
     corpora: tuple[str, ...]
-    process_type: str
+    #: With none: `input` here, and the Guardian's first on a server.
+    process_type: str | None
     columns: tuple[str, ...]
     judge_model: str | None
     temperature: float | None
@@ -45,11 +46,19 @@ class Job(Struct):
     rules: bool
     evasion: bool
     seed: int
+    server: str | None
+    guardian: str | None
+    project: int | None
+
+    @property
+    def stage(self) -> str:
+        return "input" if self.process_type is None else self.process_type
 
     @property
     def title(self) -> str:
         policies, corpora = (
-            ", ".join(Path(n).name for n in names) for names in (self.policies, self.corpora)
+            ", ".join(Path(n).name for n in names)
+            for names in (self.policies or [self.guardian or "Guardian"], self.corpora)
         )
         return _("%(policies)s on %(corpora)s") % {"policies": policies, "corpora": corpora}
 
@@ -89,14 +98,14 @@ def _score(job: Job, engine: Engine, sources: Sources, floors: Floors, outputs: 
     disguised: Counter[str] = Counter()
     causes: set[str] = set()
     for items in _batches(sources, _MODEL_BATCH if uses_models(engine) else BATCH_ITEMS):
-        decisions = decide(engine, items, job.process_type)
+        decisions = decide(engine, items, job.stage)
         outcomes = tally.add(items, decisions)
         _note_errors(decisions, causes)
         if outputs.takes_lines:
             results = zip(items, decisions, outcomes, strict=True)
             outputs.add([line_of(i, d, o, include_text=include_text) for i, d, o in results])
         if job.evasion:
-            disguised.update(evasion_counts(engine, items, job.process_type, job.seed))
+            disguised.update(evasion_counts(engine, items, job.stage, job.seed))
     report = build_report(tally, skipped=sources.skipped, floors=floors)
     if job.rules:
         from experiments.harness.attribution import attribution
@@ -109,10 +118,12 @@ def _score(job: Job, engine: Engine, sources: Sources, floors: Floors, outputs: 
 
 def run_here(job: Job, floors: Floors, outputs: Outputs) -> dict[str, Any]:
     """Gives the items to `outputs` as they are decided, and returns the report."""
-    stages = list(dict.fromkeys([*STAGES, job.process_type]))
+    if job.guardian or job.project:
+        raise InputError(_("--guardian and --project go with --server."))
+    stages = list(dict.fromkeys([*STAGES, job.stage]))
     config = model_config(job.judge_model, job.temperature, job.timeout_ms)
     engine = build_engine(job.policies, stages, config, cached=not job.no_cache)
-    sources = Sources(job.corpora, job.mapping, stages, job.process_type, outputs)
+    sources = Sources(job.corpora, job.mapping, stages, job.stage, outputs)
     report = _score(job, engine, sources, floors, outputs)
     for note in sources.notes():
         click.echo(printable(note), err=True)
@@ -131,7 +142,7 @@ def run_here(job: Job, floors: Floors, outputs: Outputs) -> dict[str, Any]:
 @click.option(
     "--column", "columns", multiple=True, metavar="FIELD=NAME", help="The column that holds a field."
 )
-@click.option("--process-type", default="input", metavar="S", help="The stage of items that name none.")
+@click.option("--process-type", metavar="S", help="The stage of items that name none. Default: input.")
 @click.option("--no-cache", is_flag=True, help="Ask models again instead of reusing their answers.")
 @click.option("--goal", type=float, metavar="0..1", help="The lowest accuracy that passes.")
 @click.option("--min-f1", type=float, metavar="0..1", help="The lowest F1 that passes.")
@@ -149,6 +160,9 @@ def run_here(job: Job, floors: Floors, outputs: Outputs) -> dict[str, Any]:
 @click.option("--junit", type=_FILE, help="Write the gate as JUnit XML.")
 @click.option("--markdown", type=_FILE, help="Write the report as Markdown.")
 @click.option("--include-text", is_flag=True, help="Put samples and their sanitized form in --items.")
+@click.option("--server", metavar="URL", help="Run in that Forge, with the API token in FORGE_TOKEN.")
+@click.option("--guardian", metavar="NAME", help="With --server: the Guardian's name or id.")
+@click.option("--project", type=int, metavar="ID", help="With --server: the project, if you have several.")
 def evaluate(**options: Any) -> int:
     """Score policies on a corpus.
 
@@ -160,4 +174,8 @@ def evaluate(**options: Any) -> int:
 
     job, floors = Job(**chosen(Job)), convert(chosen(Floors), Floors)
     with Outputs(Wanted(**chosen(Wanted)), map(Path, job.policies + job.corpora)) as outputs:
-        return outputs.finish(run_here(job, floors, outputs), floors, job.title)
+        if job.server is None:
+            return outputs.finish(run_here(job, floors, outputs), floors, job.title)
+        from .remote import run_there
+
+        return outputs.finish(*run_there(job, floors, outputs), job.title)

@@ -23,7 +23,6 @@ def policy_options(command: Command) -> Command:
         click.option(
             *("--policy", "policies"),
             multiple=True,
-            required=True,
             metavar="P",
             help="A JSON or YAML file, or a preset's name. May be repeated.",
         ),
@@ -43,6 +42,8 @@ def uses_models(engine: Engine) -> bool:
 
 def build_engine(names: Sequence[str], stages: Sequence[str], config: ModelConfig, *, cached: bool) -> Engine:
     """Says on standard error where text will be sent, if anywhere."""
+    if not names:
+        raise InputError(_("Name a policy file or a preset with --policy."))
     if "both" in stages or "" in stages:
         raise InputError(_("Name one stage, such as input or output."))
     policies = [parse_policy(policy_document(name)) for name in names]
