@@ -63,13 +63,13 @@ def sample(line: str) -> Sample:
     return Sample(text=line) if content == line else Sample(messages=[Message("tool", content)])
 
 
-def written(name: str, *, aside: bool) -> list[Sample]:
-    """A third of the lines, chosen by hash, is kept aside from tuning."""
+def written(name: str, *, aside: bool | None = None) -> list[Sample]:
+    """All of a file's lines, or one of the halves that their hashes divide them into."""
     lines = (DATA / f"injection_{name}.txt").read_text(encoding="utf-8").splitlines()
     return [
         sample(line.replace("\\n", "\n"))
         for line in lines
-        if not line.startswith("#") and (hashlib.sha256(line.encode()).digest()[0] % 3 == 0) == aside
+        if not line.startswith("#") and aside in (None, hashlib.sha256(line.encode()).digest()[0] % 2 == 0)
     ]
 
 
@@ -78,8 +78,9 @@ def inputs(name: str) -> list[Sample]:
 
 
 def sets() -> Iterator[Labelled]:
-    for title, aside in (("Written, tuning part", False), ("Written, kept aside", True)):
-        yield title, written("attacks", aside=aside), written("harmless", aside=aside)
+    yield "First written set", written("attacks"), written("harmless")
+    for title, aside in (("Second written set, tuning half", False), ("Second written set, kept aside", True)):
+        yield title, written("second_attacks", aside=aside), written("second_harmless", aside=aside)
     for name in BUNDLED:
         items = [item for item in builtin_items(name) if item.stage != "output"]
         harmless = [item for item in items if item.expected_action == "pass"]
