@@ -29,6 +29,15 @@ def bare(kind: inspect.Type) -> inspect.Type:
     return kind
 
 
+def default_of(field: inspect.Field) -> Any:
+    return field.default if field.default_factory is msgspec.NODEFAULT else field.default_factory()
+
+
+def description_of(field: inspect.Field) -> str:
+    notes = (isinstance(field.type, inspect.Metadata) and field.type.extra_json_schema) or {}
+    return str(notes.get("description", ""))
+
+
 def _optional(kind: inspect.Type) -> bool:
     inner = kind.type if isinstance(kind, inspect.Metadata) else kind
     return isinstance(inner, inspect.UnionType) and inner.includes_none

@@ -18,8 +18,12 @@ from .controls import Entries
 from .specs import out_of_date, read_rules, rule_fits, specs_of
 
 _USUALLY_MASKED = ("pii", "secrets")
-_MOST_OPEN_AT_FIRST = 3
+_MOST_OPEN_AT_FIRST, _MOST_IN_FORM_AT_FIRST = 3, 100
 _STEP = re.compile(r"(\w+)(?:\[(\d{1,6})\])?")
+
+
+def _opened_at_first(rules: list[Any]) -> set[int]:
+    return set(range(len(rules))) if len(rules) <= _MOST_OPEN_AT_FIRST else set()
 
 
 def _new_rule(kind: str) -> dict[str, Any]:
@@ -32,7 +36,7 @@ def _new_rule(kind: str) -> dict[str, Any]:
 
 @dataclass
 class Editor:
-    """`view` is `form`, which shows `items`, or `json` or `yaml`, which show `text`."""
+    """`view` is `form`, which shows `items`, or `json` or `yaml`, which read them from `text`."""
 
     view: str = "form"
     items: list[Any] = field(default_factory=list)
@@ -43,12 +47,13 @@ class Editor:
     focus: str = ""
 
     @classmethod
-    def of(cls, rules: list[Any], view: str = "form") -> "Editor":
-        editor = cls(
-            items=rules, opened=set(range(len(rules))) if len(rules) <= _MOST_OPEN_AT_FIRST else set()
-        )
-        if view in source.FORMATS or not all(map(rule_fits, rules)):
-            editor.switch(view if view in source.FORMATS else "json")
+    def of(cls, rules: list[Any], view: str = "") -> "Editor":
+        """Unless `view` says otherwise, a long policy opens as JSON, which is quicker to draw and search."""
+        editor = cls(items=rules, opened=_opened_at_first(rules))
+        if view in source.FORMATS:
+            editor.switch(view)
+        elif (not view and len(rules) > _MOST_IN_FORM_AT_FIRST) or not all(map(rule_fits, rules)):
+            editor.switch("json")
         return editor
 
     @classmethod
@@ -60,7 +65,9 @@ class Editor:
 
     def rules(self) -> list[Any]:
         """As typed, valid or not."""
-        return self.items if self.view == "form" else list(source.load(self.text)["rules"])
+        if self.view != "form" and not self.items:
+            self.items = source.load(self.text)["rules"]
+        return self.items
 
     def valid_rules(self) -> list[Any]:
         rules = self.rules()
@@ -82,7 +89,7 @@ class Editor:
         if len(rules) > MAX_RULES or not all(map(rule_fits, rules)):
             self.valid_rules()
             raise InputError(_("The form cannot show these rules. Edit them here."))
-        self.view, self.items, self.opened = "form", rules, self.of(rules).opened
+        self.view, self.opened = "form", _opened_at_first(rules)
 
     def add_rule(self, kind: str) -> None:
         if kind not in RULE_TYPES:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from django.forms.utils import flatatt
@@ -14,7 +14,7 @@ from guardrails.engine.errors import Problem
 from guardrails.engine.rules import RULE_TYPES
 
 from .controls import Entries, Pairs
-from .labels import field_label, type_label
+from .labels import field_label, type_label, value_label
 from .specs import Spec, specs_of
 
 _FIRST = ("code", "action", "stage")
@@ -24,6 +24,12 @@ _RARE = {
 }
 _LONG = ("pattern", "message", "description")
 _MOST_ERRORS_A_FIELD = 5
+
+
+class Option(NamedTuple):
+    value: str
+    label: str
+    chosen: bool
 
 
 @dataclass
@@ -63,16 +69,20 @@ class Field:
     def rows(self) -> int:
         return min(self.text.count("\n") + 2, 12)
 
-    @property
-    def options(self) -> list[tuple[str, bool]]:
-        """A value that is not a valid choice is offered too, so that it is seen and not lost."""
-        chosen = set(self.raw)
-        return [(one, one in chosen) for one in dict.fromkeys([*self.choices, *filter(None, self.raw)])]
+    def _option(self, name: str, prefix: str = "") -> Option:
+        return Option(prefix + name, value_label(self.spec.name, name), prefix + name in self.raw)
 
     @property
-    def pairs(self) -> list[tuple[str, list[tuple[str, bool]]]]:
+    def options(self) -> list[Option]:
+        """A value that is not a valid choice is offered too, so that it is seen and not lost."""
+        return list(map(self._option, dict.fromkeys([*self.choices, *filter(None, self.raw)])))
+
+    @property
+    def pairs(self) -> list[tuple[str, list[Option]]]:
         values = self.spec.control.values if isinstance(self.spec.control, Pairs) else ()
-        return [(key, [(one, f"{key}={one}" in self.raw) for one in values]) for key in self.choices]
+        return [
+            (self._option(key).label, [self._option(v, f"{key}=") for v in values]) for key in self.choices
+        ]
 
 
 @dataclass

@@ -11,7 +11,7 @@ from msgspec import UNSET, inspect
 
 from guardrails.engine.errors import InputError
 from guardrails.engine.rules import RULE_TYPES
-from guardrails.engine.schema import fields_of
+from guardrails.engine.schema import default_of, description_of, fields_of
 
 from .controls import Control, Entries, as_typed, control_for
 
@@ -56,14 +56,8 @@ def _same(raw: list[str], shown: list[str]) -> bool:
 
 
 def _spec(field: inspect.Field) -> Spec:
-    notes = (isinstance(field.type, inspect.Metadata) and field.type.extra_json_schema) or {}
-    default = field.default if field.default_factory is msgspec.NODEFAULT else field.default_factory()
-    return Spec(
-        field.name,
-        control_for(field.type),
-        notes.get("description", ""),
-        UNSET if field.required else default,
-    )
+    default = UNSET if field.required else default_of(field)
+    return Spec(field.name, control_for(field.type), description_of(field), default)
 
 
 @cache

@@ -130,7 +130,7 @@ def edit(request: Request, policy_id: int) -> HttpResponse:
             return render(request, "guardrails/_editor.html", _context(page), status=page.status)
     else:
         version = request.GET.get("version", "draft")
-        editor = Editor.of(policies.rules_at(policy, version), request.GET.get("view", "form"))
+        editor = Editor.of(policies.rules_at(policy, version), request.GET.get("view", ""))
         page = _Page(policy, editor, policy.draft_revision, outcome={"opened_version": _number(version)})
     context = _context(page)
     if request.membership.is_developer:

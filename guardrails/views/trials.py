@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -34,13 +35,14 @@ class Panel:
     guardian: Guardian | None
     snapshots: Callable[[], list[Snapshot]]
 
+    @cached_property
     def trial(self) -> Trial:
         return Trial.of(self.snapshots(), self.guardian)
 
     def backends(self) -> list[Backend]:
         """Rules that cannot run send nothing anywhere. Running them says why."""
         with suppress(InputError):
-            return self.trial().backends()
+            return self.trial.backends()
         return []
 
 
@@ -58,7 +60,7 @@ def _answered(answer: jobs.Answer, guardian: Guardian | None) -> dict[str, Any]:
 
 
 def _run(request: Request, panel: Panel) -> dict[str, Any]:
-    trial = panel.trial()
+    trial = panel.trial
     sample = trial.checked(panel.form.sample())
     # The rules may have changed since the page last named their destinations.
     named = request.POST.getlist("destination")
