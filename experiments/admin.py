@@ -72,7 +72,7 @@ class DatasetAdmin(ProjectRows):
     list_display = ["name", "project", "guardian", "items", "latest", "created"]
     list_select_related = ["project", "guardian"]
     search_fields = ["name"]
-    fields = [*list_display, "description", "goal", "actions", "required"]
+    fields = ["name", "description", "project", "guardian", "items", "latest", "goal", "actions", "required"]
 
     def get_queryset(self, request: Any) -> QuerySet[Any]:
         latest = DatasetVersion.objects.filter(dataset=OuterRef("pk"), number=OuterRef("latest"))
@@ -117,7 +117,7 @@ class ExperimentAdmin(ProjectRows):
     list_filter = ["status"]
     list_select_related = ["guardian", "version__dataset"]
     search_fields = ["name"]
-    fields = [*list_display, "project", "author", "label", "process_type", "floors", "summary", "error"]
+    fields = ["name", "guardian", "version", "label", "status", "error", "floors", "summary", "result_list"]
 
     def get_queryset(self, request: Any) -> QuerySet[Any]:
         return super().get_queryset(request).brief()  # type: ignore[attr-defined,no-any-return]

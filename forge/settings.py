@@ -1,6 +1,7 @@
 """Settings. Everything an operator changes comes from the environment; see docs/operations.md."""
 
 import os
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -113,6 +114,15 @@ if _database["ENGINE"].endswith("sqlite3"):
             "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA journal_size_limit=67108864"
         ),
     }
+else:
+    # Without these, a database host that has vanished holds a request or a worker for minutes to hours.
+    _limits = {
+        "connect_timeout": 10,
+        "keepalives_idle": 10,
+        "keepalives_interval": 5,
+        "tcp_user_timeout": 30_000,
+    }
+    _database["OPTIONS"] = _limits | _database.get("OPTIONS", {})
 DATABASES = {"default": _database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
@@ -124,10 +134,14 @@ FORGE_JOBS = {
     "slice": "experiments.jobs.slices",
     "report": "experiments.jobs.reports",
     "import": "experiments.jobs.imports",
+    "conflicts": "experiments.jobs.conflicts",
     "test": "guardrails.jobs",
     "evasion": "experiments.jobs.evasion",
     "live-score": "experiments.jobs.live_score",
 }
+# How long a silent worker keeps its job, and the pause after a first failed attempt.
+FORGE_LEASE = timedelta(seconds=20)
+FORGE_RETRY_PAUSE = timedelta(seconds=1)
 # Functions that some worker calls about once a minute.
 FORGE_HOUSEKEEPING = [
     "forge.jobs.queue.discard_stale",

@@ -13,4 +13,4 @@ class PolicyVersionAdmin(ProjectRows):
     list_display = ["policy", "number", "note", "author", "created"]
     list_select_related = ["policy", "author"]
     search_fields = ["policy__name"]
-    fields = [*list_display, "rules"]
+    fields = ["policy", "number", "note", "author", "created", "rules"]

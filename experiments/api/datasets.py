@@ -1,6 +1,6 @@
 """Creates, reads, changes and deletes datasets and saved corpora, and lists the built-in ones."""
 
-from typing import Any, BinaryIO, Literal, cast
+from typing import Any, Literal
 
 import msgspec
 from django.http import HttpResponse, HttpResponseBase
@@ -61,10 +61,8 @@ def _import(
         body = import_json(upload)
         response["Location"], response["Preference-Applied"] = body["url"], "respond-async"
         return Status(202, body)
-    name = file.name or ""
-    corpus = datasets.open_corpus(dataset, cast(BinaryIO, file.file), name, mapping)
-    version = datasets.import_corpus(
-        actor=request.user, dataset=dataset, corpus=corpus, note=form.note or name, add=add
+    version = imports.import_now(
+        actor=request.user, dataset=dataset, file=file, mapping=mapping, add=add, note=form.note
     )
     return Status(201, detail_json(version))
 

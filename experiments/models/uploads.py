@@ -62,6 +62,7 @@ class Upload(models.Model):
 class UploadChunk(models.Model):
     upload = models.ForeignKey(Upload, models.CASCADE, related_name="chunks", db_index=False)
     number = models.IntegerField()
+    #: Compressed with zlib, which is several times quicker than leaving that to PostgreSQL.
     data = models.BinaryField()
 
     class Meta:

@@ -140,8 +140,9 @@ def next_version(dataset: Dataset, *, author: User | None, note: str = "") -> It
     """`new_version`, which also creates an unsaved dataset, unless the block fails."""
     check_storable(note)
     with ExitStack() as stack:
-        with transaction.atomic():
+        with unique(_("The dataset was deleted while it was being written.")):
             if dataset.pk is None:
+                lifecycle.lock(dataset.guardian_id)
                 save_dataset(dataset)
             writer = stack.enter_context(new_version(dataset, author=author, note=note))
         yield writer
@@ -218,13 +219,11 @@ def delete_dataset(*, actor: User, dataset: Dataset) -> None:
     assert dataset.project_id
     saved = dataset.kind == Dataset.Kind.SAVED
     with transaction.atomic():
-        if dataset.guardian_id:
-            lifecycle.lock(dataset.guardian_id)
+        lifecycle.lock(dataset.guardian_id, dataset.pk)
         record(dataset.project_id, actor, Verb.DELETED, Kind.CORPUS if saved else Kind.DATASET, dataset.name)
         # An import in progress stops here, so that it adds no item behind the deletion.
         for version in unfinished().filter(dataset=dataset):
             discard(version)
-        # The update takes the row's lock, so no run can start between the look and the deletion.
         Dataset.objects.filter(pk=dataset.pk).update(hidden=True)
         if not saved or not experiments_on(dataset).exists():
             lifecycle.withdraw_all(experiments_on(dataset))

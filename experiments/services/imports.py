@@ -2,14 +2,17 @@
 
 from collections.abc import Mapping
 from contextlib import ExitStack
+from typing import BinaryIO, cast
 
+from django.contrib.auth.models import User
+from django.core.files import File
 from django.db import transaction
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 from django.utils.translation import gettext as _
 
 from experiments.harness.columns import Columns
-from experiments.models import Upload
+from experiments.models import Dataset, DatasetVersion, Upload
 from forge.jobs import queue
 from forge.jobs.models import Job
 from forge.web.errors import Conflict
@@ -39,7 +42,7 @@ def enqueue(upload: Upload, mapping: Mapping[str, str]) -> None:
 
 def start(upload: Upload, mapping: Mapping[str, str]) -> None:
     """Imports a small file at once and queues a large one. If that fails, the file is still held."""
-    if not uploads.is_small(upload):
+    if not uploads.is_small(uploads.HeldFile(upload)):
         # A file whose columns are unknown is refused now, while a mapping can still be given.
         next(uploads.read(upload, upload.target(), mapping)[0].items())
         enqueue(upload, mapping)
@@ -51,6 +54,15 @@ def start(upload: Upload, mapping: Mapping[str, str]) -> None:
         _row(upload).filter(state=State.RUNNING).update(state=State.HELD)
         raise
     upload.refresh_from_db()
+
+
+def import_now(
+    *, actor: User, dataset: Dataset, file: "File[bytes]", mapping: Mapping[str, str], add: bool, note: str
+) -> DatasetVersion:
+    """Reads the file where the request left it, without holding it first."""
+    name = file.name or ""
+    corpus = datasets.open_corpus(dataset, cast(BinaryIO, file.file), name, mapping)
+    return datasets.import_corpus(actor=actor, dataset=dataset, corpus=corpus, note=note or name, add=add)
 
 
 def _undo_unfinished(upload: Upload) -> None:

@@ -1,6 +1,7 @@
 """Holds an uploaded file in the database, reads it back, and previews what importing it would do."""
 
 import io
+import zlib
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -26,7 +27,7 @@ from .datasets import check_settings, check_storable, open_corpus
 
 CHUNK_BYTES = 2**20
 PREVIEW_ITEMS = 10
-_SMALL_BYTES = 4 * 2**20
+_SMALL_BYTES = 8 * 2**20
 # A workbook is compressed, and slower to read.
 _SMALL_WORKBOOK_BYTES = 2**19
 _PREVIEW_ROWS_OF_LARGE = 1000
@@ -38,6 +39,7 @@ class HeldFile(io.RawIOBase):
 
     def __init__(self, upload: Upload) -> None:
         self._upload = upload
+        self.size = upload.size
         self._position = 0
         self._number = -1
         self._chunk = memoryview(b"")
@@ -49,21 +51,21 @@ class HeldFile(io.RawIOBase):
         return True
 
     def seek(self, offset: int, whence: int = io.SEEK_SET, /) -> int:
-        position = offset + (0, self._position, self._upload.size)[whence]
+        position = offset + (0, self._position, self.size)[whence]
         if position < 0:
             raise OSError("A position cannot be negative.")
         self._position = position
         return position
 
     def readinto(self, buffer: Any, /) -> int:
-        if self._position >= self._upload.size:
+        if self._position >= self.size:
             return 0
         number, start = divmod(self._position, CHUNK_BYTES)
         if number != self._number:
             data = self._upload.chunks.filter(number=number).values_list("data", flat=True).first()
             if data is None:
                 raise Conflict(_("The upload was cancelled or has expired. Upload the file again."))
-            self._number, self._chunk = number, memoryview(data)
+            self._number, self._chunk = number, memoryview(zlib.decompress(data))
         part = self._chunk[start : start + len(buffer)]
         buffer[: len(part)] = part
         self._position += len(part)
@@ -75,11 +77,10 @@ def read(upload: Upload, dataset: Dataset, mapping: Mapping[str, str]) -> tuple[
     return open_corpus(dataset, io.BufferedReader(file), upload.filename, mapping), file
 
 
-def is_small(upload: Upload) -> bool:
+def is_small(file: "File[bytes] | HeldFile") -> bool:
     """Whether a request can read the whole file in about a second."""
-    if _SMALL_WORKBOOK_BYTES < upload.size <= _SMALL_BYTES:
-        return HeldFile(upload).read(2) != b"PK"
-    return upload.size <= _SMALL_BYTES
+    file.seek(0)
+    return file.size <= (_SMALL_WORKBOOK_BYTES if file.read(2) == b"PK" else _SMALL_BYTES)
 
 
 def hold(*, actor: User, dataset: Dataset, file: "File[bytes]", add: bool = False, note: str = "") -> Upload:
@@ -104,7 +105,7 @@ def hold(*, actor: User, dataset: Dataset, file: "File[bytes]", add: bool = Fals
     try:
         file.seek(0)
         for number, data in zip(count(), iter(lambda: file.read(CHUNK_BYTES), b"")):
-            UploadChunk.objects.create(upload=upload, number=number, data=data)
+            UploadChunk.objects.create(upload=upload, number=number, data=zlib.compress(data, 1))
     except BaseException:
         with suppress(Error):
             discard(upload)
@@ -152,7 +153,7 @@ def _columns(upload: Upload) -> list[str]:
 def preview(upload: Upload, mapping: Mapping[str, str]) -> Preview:
     """Reads a small file whole, and the start of a large one."""
     corpus, _file = read(upload, upload.target(), mapping)
-    shown = Preview(whole=is_small(upload))
+    shown = Preview(whole=is_small(HeldFile(upload)))
     try:
         for item in islice(corpus.items(), None if shown.whole else _PREVIEW_ROWS_OF_LARGE):
             if len(shown.items) < PREVIEW_ITEMS:

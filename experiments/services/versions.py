@@ -38,6 +38,11 @@ class Busy(Conflict):
     """Another writer has taken the next version's number."""
 
 
+def _lock(dataset_id: int) -> bool:
+    """Every write takes this first, as a deletion does, so that the two never overlap."""
+    return Dataset.objects.select_for_update(no_key=True).filter(pk=dataset_id).exists()
+
+
 def _chars(item: Item) -> int:
     body = len(item.text) if item.text is not None else sum(len(m.content) for m in item.messages or ())
     return body + len(item.context) if item.context else body
@@ -58,6 +63,7 @@ class VersionWriter:
     @contextmanager
     def _step(self) -> Iterator[None]:
         with transaction.atomic():
+            _lock(self.version.dataset_id)
             if not DatasetVersion.objects.filter(pk=self.version.pk).update(written=Now()):
                 raise Conflict(_("The dataset was deleted while it was being written."))
             yield
@@ -166,6 +172,8 @@ def new_version(dataset: Dataset, *, author: User | None, note: str = "") -> Ite
     discard_abandoned()
     try:
         with transaction.atomic():
+            if not _lock(dataset.pk):
+                raise Conflict(_("The dataset was deleted while it was being written."))
             number = dataset.latest + 1
             version = dataset.versions.create(number=number, note=note, author=author, written=Now())
     except IntegrityError as error:
@@ -204,6 +212,7 @@ def unfinished() -> QuerySet[DatasetVersion]:
 @transaction.atomic
 def discard(version: DatasetVersion) -> None:
     """Undoes an unfinished version. A dataset that never had another goes with it."""
+    _lock(version.dataset_id)
     if not unfinished().filter(pk=version.pk).delete()[0]:
         return
     rows = DatasetItem.objects.filter(dataset_id=version.dataset_id)

@@ -1,5 +1,7 @@
 """Creates a dataset or its next version: the upload, its preview and mapping, and the import's progress."""
 
+from contextlib import suppress
+from copy import copy
 from typing import Any
 
 from django import forms
@@ -11,7 +13,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from experiments.access import fetch_editable, fetch_upload
 from experiments.harness.columns import FIELDS, Columns, UnknownColumns
-from experiments.models import Dataset, Upload
+from experiments.models import Dataset, DatasetVersion, Upload
 from experiments.services import datasets, imports, uploads
 from forge.jobs import queue
 from forge.web.forms import errors_on, posted, status_of
@@ -22,27 +24,33 @@ from .common import fetch_owner, list_url
 from .forms import BlankForm, UploadForm, VersionForm
 
 
-def _imported(request: Request, upload: Upload) -> HttpResponse:
-    if upload.state != Upload.State.COMPLETE or upload.version is None:
-        return go(request, upload)
+def _announce(request: Request, filename: str, version: DatasetVersion) -> HttpResponse:
     message = _("%(file)s was imported as version %(number)s.")
-    messages.success(request, message % {"file": upload.filename, "number": upload.version.number})
-    return go(request, upload.version.dataset)
+    messages.success(request, message % {"file": filename, "number": version.number})
+    return go(request, version.dataset)
 
 
 def receive(request: Request, dataset: Dataset, given: dict[str, Any]) -> HttpResponse:
     """Imports a form's file, or leads to its preview: on request, or if its columns need naming."""
-    add, note = given.get("mode") == "add", given.get("note", "")
-    upload = uploads.hold(actor=request.user, dataset=dataset, file=given["file"], add=add, note=note)
-    try:
-        if "preview" not in request.POST:
+    file, wanted = given["file"], "preview" not in request.POST
+    options = {
+        "actor": request.user,
+        "file": file,
+        "add": given.get("mode") == "add",
+        "note": given.get("note", ""),
+    }
+    small = uploads.is_small(file)
+    if wanted and small:
+        with suppress(UnknownColumns):
+            # A failed import leaves the id of the row that it undid on an unsaved dataset.
+            version = imports.import_now(dataset=copy(dataset), mapping={}, **options)
+            return _announce(request, file.name, version)
+    upload = uploads.hold(dataset=dataset, **options)
+    if wanted and not small:
+        # The preview shows the same refusal.
+        with suppress(InputError):
             imports.start(upload, {})
-    except UnknownColumns:
-        pass
-    except InputError:
-        uploads.discard(upload)
-        raise
-    return _imported(request, upload)
+    return go(request, upload)
 
 
 def _form_page(request: Request, form: forms.Form, dataset: Dataset) -> HttpResponse:
@@ -100,12 +108,17 @@ def show_import(request: Request, import_id: int) -> HttpResponse:
     """The preview while the file is held, and then the progress, which polls this address."""
     upload = fetch_upload(request, import_id)
     target = upload.target()
-    context = {"upload": upload, "dataset": target, "guardian": upload.guardian, "back": list_url(target)}
+    context: dict[str, Any] = {
+        "upload": upload,
+        "dataset": target,
+        "guardian": upload.guardian,
+        "back": list_url(target),
+    }
     mapping = _mapping(request.POST if request.method == "POST" else request.GET)
     if request.method == "POST" and upload.state == Upload.State.HELD:
         try:
             imports.start(upload, mapping)
-            return _imported(request, upload)
+            return go(request, upload)
         except InputError as error:
             context["error"] = error
     if upload.state == Upload.State.HELD:
@@ -113,7 +126,7 @@ def show_import(request: Request, import_id: int) -> HttpResponse:
         status = 422 if "error" in context else 200
         return render(request, "experiments/datasets/preview.html", context, status=status)
     if upload.state == Upload.State.COMPLETE and upload.version:
-        return _imported(request, upload)
+        return _announce(request, upload.filename, upload.version)
     context["has_workers"] = queue.living_workers()
     template = "_progress" if is_htmx(request) else "progress"
     return render(request, f"experiments/datasets/{template}.html", context)

@@ -9,7 +9,8 @@ from django.urls import reverse
 from experiments.harness import catalog, downloads
 from experiments.models import Dataset
 from experiments.services import editing
-from tests.support.cast import signed_in
+from experiments.views.datasets import labels
+from tests.support.cast import run_jobs, signed_in
 from tests.support.datasets import ROWS, contents, make
 
 HOSTILE = "=<script>alert(1)</script></textarea>{{ 7|add:7 }}{% debug %}\"'"
@@ -197,3 +198,13 @@ def test_a_stale_edit_shows_the_other_one_and_keeps_what_was_typed(client, admin
     assert contents(dataset)[0].text == "their words"
     client.post(url, typed | {"version": page.context["seen"]})
     assert contents(dataset)[0].text == "my words"
+
+
+def test_a_large_version_is_searched_for_conflicts_by_a_job(client, guardian, monkeypatch):
+    url = at("dataset-conflicts", make(guardian, numbered(4)))
+    at_once = client.get(url).context["groups"]
+    monkeypatch.setattr(labels, "_QUICK_ITEMS", 3)
+    assert "Look for conflicting labels" in client.get(url).text
+    assert "No worker is running" in client.post(url, follow=True).text
+    run_jobs()
+    assert (client.get(url).context["groups"], len(at_once)) == (at_once, 2)
