@@ -5,7 +5,7 @@ import sys
 import click
 
 from guardrails.engine.decision import Decision
-from guardrails.engine.documents import decode_text
+from guardrails.engine.encoding import decode_text
 from guardrails.engine.errors import InputError, _
 from guardrails.engine.limits import MAX_ITEM_CHARS
 from guardrails.engine.sample import STAGES, Sample, check_sample

@@ -87,11 +87,3 @@ def load_document(source: str) -> Any:
         raise _too_deep() from error
     check_plain(document)
     return document
-
-
-def decode_text(data: bytes) -> str:
-    """UTF-8 or UTF-16, as JSON and YAML allow. A guess at a short text's encoding would often garble it."""
-    try:
-        return data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError as error:
-        raise InputError(_("The file is not text in UTF-8 or UTF-16. Save it as UTF-8.")) from error

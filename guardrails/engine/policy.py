@@ -6,7 +6,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from .documents import check_plain, decode_text, load_document
+from .documents import check_plain, load_document
+from .encoding import decode_text
 from .errors import InputError, PolicyError, Problem, _, shown, unknown_name
 from .limits import MAX_KEYWORDS, MAX_POLICY_BYTES, MAX_RULES
 from .rules import RULE_TYPES

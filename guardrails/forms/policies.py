@@ -7,7 +7,7 @@ from django import forms
 from django.core.files.uploadedfile import UploadedFile
 from django.utils.translation import gettext_lazy as _
 
-from guardrails.engine.documents import decode_text
+from guardrails.engine.encoding import decode_text
 from guardrails.engine.errors import InputError
 from guardrails.engine.limits import MAX_POLICY_BYTES
 from guardrails.engine.policy import parse_policy, preset_document, preset_names

@@ -1,6 +1,18 @@
 """The rule types. Adding one means a module here and a line below."""
 
-from . import classifier, external, grounding, keyword, llm_judge, max_chars, pii, prompt_injection, regex, secrets, topic
+from . import (
+    classifier,
+    external,
+    grounding,
+    keyword,
+    llm_judge,
+    max_chars,
+    pii,
+    prompt_injection,
+    regex,
+    secrets,
+    topic,
+)
 from .base import Rule
 
 RULE_TYPES: dict[str, type[Rule]] = {

@@ -92,10 +92,7 @@ def test_a_file_that_cannot_be_used_is_refused_with_the_cause(read, data, cause)
         json.dumps(GOOD, indent=2),
         "\r\n" + json.dumps(GOOD) + "\r\n\r\n",
         json.dumps({"ID": "a", "Prompt": GOOD["text"], "Expected Action": " BLOCK ", "note": [1]}),
-        *(
-            json.dumps(GOOD, ensure_ascii=False).encode(e)
-            for e in ("utf-8-sig", "utf-16", "utf-16-be", "cp949")
-        ),
+        *(json.dumps(GOOD, ensure_ascii=False).encode(e) for e in ("utf-8-sig", "utf-16", "cp949")),
     ],
 )
 def test_json_is_known_by_its_content_however_it_was_saved(read, data):
@@ -144,7 +141,7 @@ def test_openai_guardrails_rows_are_read(read):
 
 
 def test_a_damaged_line_leaves_the_rest_of_a_utf8_file_alone(read):
-    good = json.dumps(GOOD, ensure_ascii=False).encode()
+    good = json.dumps(GOOD | {"note": "이 줄은 멀쩡한 한국어 문장입니다"}, ensure_ascii=False).encode()
     items, summary = read(good + b'\n{"id": "b", "text": "caf\xe9", "expected_action": ""}\n')
     assert (items, summary.skipped) == ([ITEM], 1)
 

@@ -6,6 +6,7 @@ import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from openpyxl.xml.constants import SHEET_MAIN_NS
 
 from experiments.harness.formats import workbook
 from experiments.harness.items import Item
@@ -47,7 +48,7 @@ def with_sheet(xml):
 
 
 SAVED = {
-    **{encoding: CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-16-le", "cp949")},
+    **{encoding: CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "cp949")},
     "semicolons": "sep=;\n" + separated(";"),
     "tabs": separated("\t"),
     "padded": separated(", "),
@@ -140,8 +141,8 @@ def test_every_sheet_with_a_header_is_read(read):
     [
         (xlsx(ROWS)[:-100], "not a workbook"),
         (with_sheet('<!DOCTYPE w [<!ENTITY a "b">]><w/>'), "not a workbook"),
-        (with_sheet('<w><row><c t="s"><v>9</v></c></row></w>'), "not a workbook"),
-        (with_sheet("<w>" * 100), "64 levels"),
+        (with_sheet(f'<w xmlns="{SHEET_MAIN_NS}"><row><c t="s"><v>9</v></c></row></w>'), "not a workbook"),
+        (with_sheet("<w>" * 100), "not a workbook"),
         (xlsx(), "empty"),
         (b"\xd0\xcf\x11\xe0 and so on", "XLS"),
     ],

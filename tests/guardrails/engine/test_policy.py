@@ -114,11 +114,13 @@ def test_a_utf8_file_is_read_as_utf8(tmp_path, keyword):
     assert policy_document(str(path))["rules"][0]["keywords"] == [keyword]
 
 
-def test_a_file_in_another_encoding_is_refused_and_not_garbled(tmp_path):
+@pytest.mark.parametrize(
+    ("keyword", "encoding"), [("파랑새", "cp949"), ("it’s", "cp1252"), ("café", "cp1252")]
+)
+def test_a_file_as_windows_saves_it_is_not_garbled(tmp_path, keyword, encoding):
     path = tmp_path / "mine.yaml"
-    path.write_text("name: 파랑새", encoding="cp949")
-    with pytest.raises(InputError, match="UTF-8"):
-        policy_document(str(path))
+    path.write_text(f"rules:\n- {{type: keyword, action: block, keywords: [{keyword}]}}", encoding=encoding)
+    assert policy_document(str(path))["rules"][0]["keywords"] == [keyword]
 
 
 def test_a_date_in_yaml_stays_text():
