@@ -7,11 +7,12 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from experiments.harness import catalog
+from experiments.harness.items import Item
 from experiments.models import Dataset, DatasetVersion
 from forge.projects.models import Membership
 from guardrails.models import Guardian
 
-from . import corpora, datasets, runs
+from . import corpora, datasets, runs, sampling
 
 
 def own_datasets(guardian: Guardian) -> QuerySet[Dataset]:
@@ -33,6 +34,16 @@ class Option(NamedTuple):
         if self.dataset:
             return datasets.version_of(self.dataset, number)
         return corpora.builtin_version([self.label])
+
+    def size(self, number: int | None = None) -> int:
+        return self.entry.rows if self.entry else self.version(number).total
+
+    def sample(self, most: int, number: int | None = None) -> list[Item]:
+        """Items from all over the corpus; none if it would first have to be downloaded."""
+        if self.dataset:
+            return sampling.spread(self.version(number), most)
+        every = catalog.builtin_items(self.label) if catalog.is_available(self.label) else []
+        return every[:: max(len(every) // most, 1)][:most]
 
 
 def options(own: QuerySet[Dataset]) -> dict[str, Option]:

@@ -13,10 +13,11 @@ from experiments.harness.report import Floors
 from experiments.models import Dataset, DatasetVersion, Experiment
 from forge import __version__
 from forge.projects.models import Membership
+from guardrails.engine.backends.calls import count_calls
 from guardrails.engine.errors import InputError
 from guardrails.engine.policy import Policy
-from guardrails.engine.runtime import Backend, ModelConfig
-from guardrails.engine.sample import stage_problem
+from guardrails.engine.runtime import Backend, ModelConfig, Runtime
+from guardrails.engine.sample import Sample, stage_problem
 from guardrails.models import Guardian, Snapshot
 from guardrails.services import selection
 from guardrails.services.grants import require_execute
@@ -26,6 +27,8 @@ from . import items, lifecycle
 # Small enough that progress shows and a short run gets its turn, large enough to fill a model's batch.
 _MODEL_SLICE = 32
 _SMALLEST_SLICE = 50
+#: How many items the number of calls is worked out from.
+CALL_SAMPLE = 500
 
 
 @dataclass
@@ -43,9 +46,12 @@ class Setup:
     def is_draft(self) -> bool:
         return any(snapshot["version"] is None for snapshot in self.snapshots)
 
-    @property
-    def model_rules(self) -> int:
-        return sum(rule.uses_model for policy in self.policies for rule in policy.rules)
+    def calls(self, sample: Sequence[Sample], total: int) -> int:
+        """The calls to servers that `total` items like these take, if no answer is reused."""
+        rules = [rule for policy in self.policies for rule in policy.rules]
+        # Of a corpus that has not been downloaded, only the size is known.
+        known = sample or [Sample(text="A short text.")]
+        return round(count_calls(rules, Runtime(self.config), known, self.process_type) * total / len(known))
 
     @property
     def backends(self) -> list[Backend]:
@@ -88,7 +94,9 @@ def _require_usable_item(setup: Setup, version: DatasetVersion) -> None:
 
 
 def _slice_size(setup: Setup, version: DatasetVersion) -> int:
-    wanted = _MODEL_SLICE if setup.model_rules else max(_SMALLEST_SLICE, -(-version.end // 8))
+    wanted = (
+        _MODEL_SLICE if selection.uses_model(setup.policies) else max(_SMALLEST_SLICE, -(-version.end // 8))
+    )
     return min(wanted, items.batch_size(version))
 
 
@@ -109,6 +117,7 @@ def start(
         floors = msgspec.structs.replace(floors, goal=dataset.goal)
     label = selection.label(setup.snapshots)
     with transaction.atomic():
+        lifecycle.lock(guardian.pk, dataset.pk)
         run = Experiment.objects.create(
             project_id=guardian.project_id,
             guardian=guardian,

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from experiments.harness.report import Floors
 from experiments.models import Dataset, DatasetVersion, Experiment
-from experiments.services import datasets, lifecycle, runs
+from experiments.services import datasets, lifecycle, runs, sampling
 from forge.web.http import Request
 from guardrails.engine.errors import InputError
 from guardrails.models import Snapshot
@@ -76,7 +76,8 @@ def again(request: Request, run_id: int) -> HttpResponse:
     for name, repeat in repeats.items():
         try:
             setup = _setup(request, run, repeat)
-            plan = {"backends": setup.backends, "calls": setup.model_rules * repeat.version.total}
+            sample = sampling.spread(repeat.version, runs.CALL_SAMPLE) if setup.backends else []
+            plan = {"backends": setup.backends, "calls": setup.calls(sample, repeat.version.total)}
         except InputError as error:
             plan = {"problem": str(error)}
         offers.append((name, repeat, plan))

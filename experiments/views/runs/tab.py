@@ -1,6 +1,6 @@
 """A Guardian's Eval tab: the form that starts a run, and the history."""
 
-from contextlib import suppress
+from itertools import starmap
 from typing import Any
 
 from django.http import HttpResponse
@@ -10,10 +10,9 @@ from django.views.decorators.http import require_GET, require_http_methods
 
 from experiments.forms.filters import HistoryFilter
 from experiments.forms.runs import RunForm
-from experiments.harness import catalog
 from experiments.models import Experiment, Status
 from experiments.models.experiments import ExperimentQuerySet
-from experiments.services import choices, items, lifecycle, runs
+from experiments.services import choices, lifecycle, runs
 from forge.projects.access import fetch
 from forge.web.charts import Chart, Dot, Line
 from forge.web.forms import errors_on, posted, status_of
@@ -71,22 +70,16 @@ def _plan(form: RunForm) -> dict[str, Any]:
     form.is_valid()
     if "corpus" not in form.cleaned_data:
         return {}
-    first, *others = form.chosen()
+    (first, *others), number = form.chosen(), form.cleaned_data.get("corpus_version")
     plan: dict[str, Any] = {"option": first, "others": others}
-    with suppress(InputError):
-        if first.dataset:
-            version = first.version(form.cleaned_data.get("corpus_version"))
-            plan |= {"version": version, "preview": items.read(version.items()[:_PREVIEW_ITEMS]).items}
-        elif catalog.is_available(first.label):
-            plan["preview"] = catalog.builtin_items(first.label)[:_PREVIEW_ITEMS]
     try:
-        if form.is_valid():
-            setup = form.setup()
-            sizes = [one.entry.rows if one.entry else one.version().total for one in others]
-            sizes.append(
-                first.entry.rows if first.entry else first.version(form.cleaned_data["corpus_version"]).total
-            )
-            plan |= {"backends": setup.backends, "calls": setup.model_rules * sum(sizes), "total": sum(sizes)}
+        chosen = [(first, number), *((other, None) for other in others)]
+        plan["preview"] = first.sample(_PREVIEW_ITEMS, number)
+        plan["version"] = first.dataset and first.version(number)
+        plan["total"] = sum(one.size(version) for one, version in chosen)
+        if form.is_valid() and (setup := form.setup()).backends:
+            samples = ((one.sample(runs.CALL_SAMPLE, version), one.size(version)) for one, version in chosen)
+            plan |= {"backends": setup.backends, "calls": sum(starmap(setup.calls, samples))}
     except InputError as error:
         plan["problem"] = str(error)
     return plan
