@@ -3,85 +3,18 @@
 import os
 import re
 import shutil
-import signal
-import subprocess
-import sys
-import time
-from contextlib import suppress
 
-import httpx
 import pytest
 
+from scripts.installation import Site, eventually
 from scripts.services import Postgres, Redis, chromium, postgres_folder
+
+__all__ = ["Site", "eventually"]
 
 
 def missing(reason):
     """Skips for want of a program, except in CI, which must have them all."""
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
-
-
-def eventually(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.05)
-    return value
-
-
-class Site:
-    """One installation: a data folder, an environment, and the processes started on it."""
-
-    def __init__(self, folder, command=(sys.executable, "-m", "forge"), **environment):
-        self.folder, self.command, self.processes = folder, list(command), []
-        self.environment = (
-            os.environ | {"FORGE_DATA_DIR": str(folder / "data"), "DATABASE_URL": ""} | environment
-        )
-        self.environment.pop("DJANGO_SETTINGS_MODULE", None)
-        self.log = folder / "log.txt"
-
-    def run(self, *arguments):
-        done = subprocess.run(
-            [*self.command, *arguments], env=self.environment, cwd=self.folder, capture_output=True, text=True
-        )
-        assert done.returncode == 0, done.stderr
-        return done.stdout.strip()
-
-    def start(self, *arguments):
-        with self.log.open("a") as log:
-            process = subprocess.Popen(
-                [*self.command, *arguments],
-                env=self.environment,
-                cwd=self.folder,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-            )
-        self.processes.append(process)
-        return process
-
-    def serve(self, *options):
-        """Sets `url`, and `link` to the sign-in link of a first start."""
-        seen = len(self.log.read_text()) if self.log.exists() else 0
-        self.server = self.start("serve", "--port", "0", *options)
-
-        def announced():
-            assert self.server.poll() is None, self.log.read_text()
-            return re.search(r"(http://127\.0\.0\.1:\d+)\S*(?=\s)", self.log.read_text()[seen:])
-
-        self.link, self.url = eventually(announced).group(0, 1)
-        assert httpx.get(f"{self.url}/healthz", timeout=60).status_code == 200
-        return self
-
-    def api(self, user="admin"):
-        headers = {"Authorization": f"Bearer {self.run('token', user)}"}
-        return httpx.Client(base_url=f"{self.url}/api", headers=headers, timeout=120)
-
-    def kill(self):
-        for process in self.processes:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
-        self.processes.clear()
 
 
 @pytest.fixture
