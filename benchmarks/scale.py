@@ -82,7 +82,7 @@ def workers(workload: Path) -> Iterator[str]:
                 run = partial(server.run, server.policy(PRESETS / "baseline.json"), server.upload(corpus))
                 times.append(seconds(run, 3))
     one, two = times
-    yield f"100,000 items under baseline: one worker {one:.1f} s, two {two:.1f} s, {two / one:.2f} of the time"
+    yield f"100,000 items under baseline: one worker {one:.1f} s, two {two:.1f} s, ratio {two / one:.2f}"
 
 
 def tuning(workload: Path) -> Iterator[str]:
