@@ -9,6 +9,7 @@ from django.db.models.functions import Now
 from experiments.harness.report import Floors, build_report
 from experiments.harness.scoring import Tally
 from experiments.models import Experiment, Status
+from experiments.models.experiments import ACTIVE
 from forge.jobs import queue
 from guardrails.engine.errors import InputError
 from guardrails.services import selection
@@ -62,13 +63,16 @@ def _totals(experiment: Experiment) -> dict[str, Any]:
 
 
 def run(lease: queue.Lease) -> None:
-    # Cancelling and resuming withdraw this job, so the run is still as it was read if the lease holds.
     unreported = Experiment.objects.filter(pk=lease.payload["run"], summary__isnull=True)
     experiment = unreported.select_related("version").first()
-    totals = _totals(experiment) if experiment else {}
+    if experiment is None or (experiment.is_active and experiment.done < experiment.total):
+        with lease.finishing():
+            return
+    totals = _totals(experiment)
+    # Cancelling cannot withdraw this job if the last slice was adding it at that moment.
+    states = ACTIVE if experiment.is_active else [experiment.status]
     with lease.finishing():
-        if totals:
-            unreported.update(**totals)
+        unreported.filter(status__in=states, done=experiment.done).update(**totals)
 
 
 def give_up(lease: queue.Lease, reason: str) -> None:

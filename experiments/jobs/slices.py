@@ -3,6 +3,7 @@
 from collections import Counter
 
 import msgspec
+from django.db import transaction
 from django.db.models import F
 
 from experiments.harness.items import Skipped
@@ -34,7 +35,7 @@ def run(lease: queue.Lease) -> None:
     start = lease.payload["start"]
     active = Experiment.objects.filter(pk=lease.payload["run"]).active()
     experiment = active.brief().first()
-    if experiment is None:
+    if experiment is None or experiment.slices.filter(start=start).exists():
         with lease.finishing():
             return
     if experiment.status == Status.QUEUED:
@@ -74,7 +75,11 @@ def run(lease: queue.Lease) -> None:
     spans.export(experiment, batch.items, decisions)
 
 
+@transaction.atomic
 def give_up(lease: queue.Lease, reason: str) -> None:
-    # Stopping withdraws this job with the run's others, in one transaction.
-    if lease.renew():
-        lifecycle.stop(Experiment(pk=lease.payload["run"]), Status.ERROR, reason)
+    experiment = Experiment.objects.filter(pk=lease.payload["run"]).only("guardian_id").first()
+    if experiment:
+        lifecycle.lock(experiment.guardian_id)
+    with lease.finishing():
+        if experiment:
+            lifecycle.stop(experiment, Status.ERROR, reason)

@@ -18,7 +18,9 @@ def holdings(guardian: Guardian) -> Holdings:
 
 
 def before_delete(guardian: Guardian) -> None:
-    lifecycle.cancel_all(guardian.experiments.all())
+    for dataset_id in guardian.datasets.values_list("pk", flat=True):
+        lifecycle.lock(None, dataset_id)
+    lifecycle.withdraw_all(guardian.experiments.all())
 
 
 def _proves(run: Experiment, dataset: Dataset, versions: Sequence[PolicyVersion]) -> bool:

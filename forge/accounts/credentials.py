@@ -2,12 +2,14 @@
 
 import hashlib
 import secrets
+from contextlib import suppress
 from datetime import timedelta
 from typing import NamedTuple
 
 from django.contrib.auth.models import User
 from django.contrib.sessions.backends.db import SessionStore
 from django.core.exceptions import ValidationError
+from django.db import OperationalError
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -60,7 +62,9 @@ def token_owner(value: str) -> User | None:
         return None
     now = timezone.now()
     if token.last_used is None or now - token.last_used > timedelta(hours=1):
-        ApiToken.objects.filter(pk=token.pk).update(last_used=now)
+        # Reading must still work on a full disk.
+        with suppress(OperationalError):
+            ApiToken.objects.filter(pk=token.pk).update(last_used=now)
     return token.user
 
 

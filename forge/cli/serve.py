@@ -41,11 +41,11 @@ def _announce() -> None:
         click.echo(f"Open {site_address()} (for a new sign-in link: forge user NAME)")
 
 
-def _local_worker(listener: socket.socket, wait: Callable[[float], None]) -> None:
+def _local_worker(listener: socket.socket, name: str, wait: Callable[[float], None]) -> None:
     from forge.jobs.worker import serve_locally
 
     listener.close()
-    serve_locally(wait)
+    serve_locally(name, wait)
 
 
 @click.command()
@@ -74,14 +74,14 @@ def serve(host: str, port: int, web_workers: int, workers: int) -> None:
     open_database()
     from django.conf import settings
 
-    from forge.jobs import bell
+    from forge.jobs import bell, queue
     from forge.jobs.supervisor import supervise
     from forge.server import WebServer
 
     remember_address(_address(host, listener.getsockname()[1]))
     server = WebServer(listener, web_workers)
     local = range(0 if settings.REDIS_URL else workers)
-    children = [partial(_local_worker, listener, bell.open_pipe()) for _ in local]
+    children = [partial(_local_worker, listener, queue.new_name(), bell.open_pipe()) for _ in local]
     _announce()
     supervise([server.run, *children])
 
@@ -95,8 +95,9 @@ def worker(processes: int) -> None:
     if not os.environ.get("REDIS_URL"):
         raise InputError("Set REDIS_URL. Without it, 'forge serve' runs the jobs itself.")
     open_database()
+    from forge.jobs import queue
     from forge.jobs.supervisor import supervise
     from forge.jobs.worker import serve_rq
 
     click.echo("The worker is waiting for jobs.")
-    supervise([serve_rq] * processes)
+    supervise([partial(serve_rq, queue.new_name()) for _ in range(processes)])

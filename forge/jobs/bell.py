@@ -53,7 +53,7 @@ def ring(job_id: int, workers: Callable[[], int]) -> None:
         for _ in range(max(workers(), 1) - rq_queue().count):
             rq_queue().enqueue("forge.jobs.worker.work", job_id, job_timeout=-1, result_ttl=0, failure_ttl=60)
     except RedisError:
-        logger.warning("Redis did not answer. The work starts when it is back.")
+        logger.warning("Redis did not answer. Workers will find the work in the database.")
 
 
 def is_connected() -> bool:

@@ -1,24 +1,35 @@
 """Adds, claims and finishes jobs. Every transition is a conditional write, timed by the database's clock."""
 
-import uuid
+import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
-from django.db import transaction
+from django.conf import settings
+from django.db import connection, transaction
 from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Now
 
 from . import bell
 from .models import Job, Worker
 
-LEASE = timedelta(seconds=20)
 ANSWER_LIFETIME = timedelta(minutes=10)
 
 
 class LeaseLost(Exception):
     """The job was withdrawn or taken over, so its work must not be written."""
+
+
+def _bound_silence() -> None:
+    """A worker that freezes or vanishes in a transaction must not keep its locks for longer than its lease."""
+    if connection.vendor == "postgresql":
+        milliseconds = settings.FORGE_LEASE // timedelta(milliseconds=1)
+        with connection.cursor() as cursor:
+            cursor.execute(
+                f"SET LOCAL idle_in_transaction_session_timeout = {milliseconds};"
+                " SET LOCAL tcp_keepalives_idle = 10; SET LOCAL tcp_keepalives_interval = 2"
+            )
 
 
 class Lease:
@@ -28,7 +39,7 @@ class Lease:
         self._row = Job.objects.filter(pk=job.pk, token=job.token)
 
     def renew(self) -> bool:
-        return bool(self._row.update(taken_until=Now() + LEASE))
+        return bool(self._row.update(taken_until=Now() + settings.FORGE_LEASE))
 
     def release(self, *, pause: timedelta = timedelta(0), blameless: bool = False) -> None:
         self._row.update(token="", taken_until=Now() + pause, attempts=F("attempts") - int(blameless))
@@ -37,6 +48,7 @@ class Lease:
     def finishing(self) -> Iterator[None]:
         """The one transaction in which a job writes its work. It happens at most once per job."""
         with transaction.atomic():
+            _bound_silence()
             if not self._row.delete()[0]:
                 raise LeaseLost
             yield
@@ -54,6 +66,11 @@ def add(jobs: Iterable[Job]) -> list[Job]:
 
 def wake(job_id: int) -> None:
     bell.ring(job_id, living_workers)
+
+
+def wake_if_waiting() -> None:
+    if job_id := waiting().values_list("pk", flat=True).first():
+        wake(job_id)
 
 
 def withdraw(subject: str) -> None:
@@ -78,20 +95,37 @@ def waiting() -> QuerySet[Job]:
     return Job.objects.filter(free, answer__isnull=True).order_by("turn", "id")
 
 
-def claim() -> Lease | None:
+def new_name() -> str:
+    """A token is a worker's name followed by another."""
+    return secrets.token_hex(8)
+
+
+def claim(worker: str) -> Lease | None:
     while job := waiting().first():
-        job.token, job.attempts = uuid.uuid4().hex, job.attempts + 1
-        if (
-            waiting()
-            .filter(pk=job.pk)
-            .update(token=job.token, attempts=job.attempts, taken_until=Now() + LEASE)
-        ):
+        unchanged = waiting().filter(pk=job.pk, attempts=job.attempts)
+        job.token, job.attempts = worker + new_name(), job.attempts + 1
+        if unchanged.update(token=job.token, attempts=job.attempts, taken_until=Now() + settings.FORGE_LEASE):
             return Lease(job)
     return None
 
 
+def release_abandoned(worker: str, *, but: Lease | None) -> None:
+    """Spares the wait for a lease to lapse when its worker knows that nobody is at it."""
+    for job in Job.objects.filter(token__startswith=worker).exclude(token=but.job.token if but else ""):
+        Lease(job).release()
+
+
+def check_in(worker: str) -> None:
+    if not Worker.objects.filter(name=worker).update(seen=Now()):
+        Worker.objects.create(name=worker, seen=Now())
+
+
+def check_out(worker: str) -> None:
+    Worker.objects.filter(name=worker).delete()
+
+
 def living_workers() -> int:
-    return Worker.objects.filter(seen__gt=Now() - LEASE).count()
+    return Worker.objects.filter(seen__gt=Now() - settings.FORGE_LEASE).count()
 
 
 def discard_stale() -> None:

@@ -13,6 +13,8 @@ from multiprocessing.process import BaseProcess
 
 from django.db import connections
 
+from forge.logs import log_the_rest
+
 logger = logging.getLogger(__name__)
 
 _GRACE_SECONDS = 8
@@ -35,7 +37,12 @@ def _child(target: Callable[[], None], parent: int) -> None:
     # Ctrl-C reaches the whole group; the supervisor passes it on once, as SIGTERM.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_follow, args=[parent], daemon=True).start()
-    target()
+    log_the_rest()
+    try:
+        target()
+    except Exception:
+        logger.exception("A process met a fault.")
+        sys.exit(1)
 
 
 def _start(target: Callable[[], None]) -> BaseProcess:

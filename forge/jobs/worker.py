@@ -3,7 +3,6 @@
 import logging
 import threading
 import time
-import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
@@ -11,24 +10,24 @@ from importlib import import_module
 
 from django.conf import settings
 from django.db import Error, OperationalError, connection
-from django.db.models.functions import Now
 from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
 from guardrails.engine.errors import InputError
 
-from . import queue
-from .models import Worker
+from . import bell, queue
 
 logger = logging.getLogger(__name__)
 
 MAX_ATTEMPTS = 4
-_HEARTBEAT_SECONDS = 4
 _HOUSEKEEPING_SECONDS = 60
 # RQ stops only between its jobs, so each of them is a short shift.
 _SHIFT_SECONDS = 3
 
+_name = queue.new_name()
 _held: queue.Lease | None = None
+# Keeps the heartbeat from taking a lease that has just been claimed for an abandoned one.
+_claiming = threading.Lock()
 
 
 def _give_up(lease: queue.Lease, reason: str) -> None:
@@ -41,19 +40,21 @@ def _give_up(lease: queue.Lease, reason: str) -> None:
 def _attempt(lease: queue.Lease) -> None:
     job = lease.job
     if job.attempts > MAX_ATTEMPTS:
-        _give_up(lease, _("The worker died on this work several times. It may need more memory."))
+        _give_up(
+            lease, _("The work was interrupted several times. The worker may lack memory or disk space.")
+        )
         return
     try:
         import_module(settings.FORGE_JOBS[job.kind]).run(lease)
     except queue.LeaseLost:
-        pass
+        lease.release(blameless=True)
     except InputError as error:
         _give_up(lease, str(error))
     except Exception as error:
         logger.exception("Attempt %s at a %s job of %s failed.", job.attempts, job.kind, job.subject)
         connection.close()
         if job.attempts < MAX_ATTEMPTS:
-            lease.release(pause=timedelta(seconds=job.attempts))
+            lease.release(pause=settings.FORGE_RETRY_PAUSE * job.attempts)
         elif isinstance(error, OperationalError):
             _give_up(lease, _("The database could not be written to. It may be full."))
         else:
@@ -67,12 +68,13 @@ def _attempt(lease: queue.Lease) -> None:
 def run_next() -> bool:
     """Does the job whose turn it is. False if none is waiting."""
     global _held
-    _held = queue.claim()
-    if _held is None:
+    with _claiming:
+        lease = _held = queue.claim(_name)
+    if lease is None:
         return False
     try:
         with suppress(queue.LeaseLost):
-            _attempt(_held)
+            _attempt(lease)
     finally:
         _held = None
     return True
@@ -87,32 +89,34 @@ def _outliving_faults() -> Iterator[None]:
         connection.close()
 
 
-def _wake_if_waiting() -> None:
-    if job_id := queue.waiting().values_list("pk", flat=True).first():
-        queue.wake(job_id)
-
-
-def work(job_id: int) -> None:
+def work(job_id: int = 0) -> None:
     """The function that RQ runs. The id says why it was woken; the database says whose turn it is."""
     end = time.monotonic() + _SHIFT_SECONDS
     with _outliving_faults():
         while run_next():
             if time.monotonic() > end:
-                _wake_if_waiting()
+                queue.wake_if_waiting()
                 return
 
 
-def _beat(name: str) -> None:
+def beat() -> None:
+    """Renews the lease in hand, and frees any that a fault or this worker's last process left behind."""
+    with _claiming:
+        lease = _held
+        queue.release_abandoned(_name, but=lease)
+    if lease:
+        lease.renew()
+    else:
+        # Finds work whose ring was lost, or whose lease has lapsed.
+        queue.wake_if_waiting()
+    queue.check_in(_name)
+
+
+def _keep_beating() -> None:
     while True:
         with _outliving_faults():
-            if not Worker.objects.filter(name=name).update(seen=Now()):
-                Worker.objects.create(name=name, seen=Now())
-            if lease := _held:
-                lease.renew()
-            else:
-                # Finds work whose ring was lost, or whose lease has lapsed.
-                _wake_if_waiting()
-        time.sleep(_HEARTBEAT_SECONDS)
+            beat()
+        time.sleep(settings.FORGE_LEASE / timedelta(seconds=5))
 
 
 def _keep_house() -> None:
@@ -125,19 +129,21 @@ def _keep_house() -> None:
 
 
 @contextmanager
-def _alive() -> Iterator[None]:
-    name = uuid.uuid4().hex
-    threading.Thread(target=_beat, args=[name], daemon=True).start()
+def _alive(name: str) -> Iterator[None]:
+    global _name
+    _name = name
+    threading.Thread(target=_keep_beating, daemon=True).start()
     threading.Thread(target=_keep_house, daemon=True).start()
     try:
         yield
     finally:
         with suppress(Error):
-            Worker.objects.filter(name=name).delete()
+            queue.check_out(name)
 
 
-def serve_locally(wait: Callable[[float], None]) -> None:
-    with _alive():
+def serve_locally(name: str, wait: Callable[[float], None]) -> None:
+    """A process that replaces a dead one is given its `name`."""
+    with _alive(name):
         while True:
             with _outliving_faults():
                 while run_next():
@@ -145,15 +151,13 @@ def serve_locally(wait: Callable[[float], None]) -> None:
             wait(1)
 
 
-def serve_rq() -> None:
-    from django_rq.workers import get_worker
-    from redis import RedisError
+def serve_rq(name: str) -> None:
+    """Ends when Redis is lost. The process that replaces it polls the database until Redis is back."""
+    from .rq_worker import listen
 
-    # RQ's forking worker would load every model again for each job. The supervisor isolates this one.
-    with _alive():
-        try:
-            get_worker("forge", worker_class="rq.SimpleWorker", serializer="json").work(
-                logging_level="WARNING"
-            )
-        except RedisError:
-            logger.warning("Redis did not answer. Trying again.")
+    with _alive(name):
+        work()
+        while not bell.is_connected():
+            time.sleep(0.2)
+            work()
+        listen()

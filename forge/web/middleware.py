@@ -1,5 +1,6 @@
 """What holds for every request: limits, refusals, security headers and signing in."""
 
+import errno
 import logging
 from collections.abc import Callable
 from typing import Any
@@ -7,13 +8,15 @@ from urllib.parse import urlencode, urlsplit
 
 from django.conf import settings
 from django.contrib.auth.middleware import LoginRequiredMiddleware
-from django.db import OperationalError
+from django.core.exceptions import ObjectDoesNotExist
+from django.db import IntegrityError, OperationalError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import resolve_url
 from django.utils.cache import patch_vary_headers
 from django.utils.translation import gettext as _
 from django_htmx.http import HttpResponseClientRedirect
 
+from forge.logs import code_of
 from guardrails.engine.errors import InputError
 
 from .errors import Conflict, refusal
@@ -27,6 +30,10 @@ CSP = (
 )
 # A corpus of 1 GiB, and the form around it.
 _LARGEST_UPLOAD = 2**30 + 2**20
+
+
+def _lost_its_parent(error: Exception) -> bool:
+    return isinstance(error, IntegrityError) and code_of(error) in ("23503", "SQLITE_CONSTRAINT_FOREIGNKEY")
 
 
 class ConsoleMiddleware:
@@ -57,9 +64,15 @@ class ConsoleMiddleware:
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, InputError):
             return refusal(request, 409 if isinstance(error, Conflict) else 400, str(error))
+        if isinstance(error, ObjectDoesNotExist) or _lost_its_parent(error):
+            logger.warning("A row went while a request was using it.", exc_info=error)
+            return refusal(request, 409, _("Someone has just deleted something that this needs."))
         if isinstance(error, OperationalError):
             logger.error("The database did not answer.", exc_info=error)
             return refusal(request, 503, _("The database is unavailable, busy or full. Nothing was changed."))
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            logger.error("A disk is full.", exc_info=error)
+            return refusal(request, 503, _("The server's disk is full. Nothing was changed."))
         return None
 
 
