@@ -18,6 +18,8 @@ COMMANDS = {
     "eval": "evaluate:evaluate",
     "compare": "compare:compare",
     "corpora": "corpora:corpora",
+    "backup": "backup:backup",
+    "restore": "backup:restore",
     "manage": "site:manage",
 }
 

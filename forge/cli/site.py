@@ -2,6 +2,8 @@
 
 import fcntl
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import click
 
@@ -21,23 +23,50 @@ def start_django() -> None:
         raise InputError(f"A setting in the environment is not valid: {error}") from error
 
 
-def open_database() -> None:
-    """Starts Django and brings the database up to date."""
+@contextmanager
+def database() -> Iterator[None]:
+    """Starts Django. A database that is down or full is reported in one sentence."""
     start_django()
-    from django.core.management import call_command
-    from django.db import OperationalError, connection
+    from django.db import DatabaseError, OperationalError, connection
 
     try:
-        with (data_dir() / "migrate.lock").open("w") as lock, connection.cursor() as cursor:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            if connection.vendor == "postgresql":
-                # Held until the connection closes, against servers and workers on other machines.
-                cursor.execute("SELECT pg_advisory_lock(hashtext('forge migrate'))")
-            call_command("migrate", verbosity=0, skip_checks=True)
-    except OperationalError as error:
-        raise InputError(f"The database cannot be opened: {str(error).splitlines()[0]}") from error
+        yield
+    except DatabaseError as error:
+        # SQLite reports a damaged file with the base class.
+        if type(error) not in (DatabaseError, OperationalError):
+            raise
+        raise InputError(f"The database cannot be used: {str(error).splitlines()[0]}") from error
     finally:
         connection.close()
+
+
+@contextmanager
+def schema_lock() -> Iterator[None]:
+    """Lets one process at a time change the tables. Use it inside `database`."""
+    from django.db import connection
+
+    with (data_dir() / "migrate.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if connection.vendor == "postgresql":
+            # Held until the connection closes, against servers and workers on other machines.
+            with connection.cursor() as cursor:
+                cursor.execute("SELECT pg_advisory_lock(hashtext('forge migrate'))")
+        yield
+
+
+def open_database() -> None:
+    """Starts Django and brings the database up to date."""
+    with database(), schema_lock():
+        from django.core.management import call_command
+        from django.db import connection
+        from django.db.migrations.loader import MigrationLoader
+
+        from forge.backup.archive import unknown
+
+        loader = MigrationLoader(connection)
+        if names := unknown(loader, loader.applied_migrations):
+            raise InputError(f"The database is from a newer Forge (it has {names[0]}). Upgrade this one.")
+        call_command("migrate", verbosity=0, skip_checks=True)
 
 
 def remember_address(address: str) -> None:
