@@ -13,9 +13,14 @@ from guardrails.engine.schema import bare, default_of, description_of, fields_of
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "rules.md"
 HEAD = """# Rule reference
 
-`python scripts/rule_reference.py` writes this page from the rule schemas. [Policies](policies.md) describes the
-format, and [identifiers](identifiers.md), [prompt injection](injection.md) and [models](models.md) say how the rules work.
+`python scripts/rule_reference.py` writes this page from the rule schemas. [Policies](policies.md) describes
+the format, and [identifiers](identifiers.md), [prompt injection](injection.md) and [models](models.md) say
+how the rules work.
 """
+
+
+def _bounds(low: float | None, high: float | None) -> str:
+    return ("" if low is None else f" from {low:g}") + ("" if high is None else f" to {high:g}")
 
 
 def _kind(annotated: inspect.Type) -> str:
@@ -30,11 +35,10 @@ def _kind(annotated: inspect.Type) -> str:
             return "mappings"
         case inspect.BoolType():
             return "true or false"
-        case inspect.IntType() | inspect.FloatType():
-            low, high = (
-                f"{word} {n}" if n is not None else "" for word, n in (("from", kind.ge), ("to", kind.le))
-            )
-            return " ".join(filter(None, ["whole" * isinstance(kind, inspect.IntType), "number", low, high]))
+        case inspect.IntType():
+            return f"whole number{_bounds(kind.ge, kind.le)}"
+        case inspect.FloatType():
+            return f"number{_bounds(kind.ge, kind.le)}"
         case inspect.StrType(max_length=int(most)):
             return f"text (up to {most:,} characters)"
     return "text"
@@ -49,7 +53,8 @@ def _default(field: inspect.Field) -> str:
 
 def _rows(fields: Iterable[inspect.Field], prefix: str = "") -> Iterator[str]:
     for field in fields:
-        yield f"| `{prefix}{field.name}` | {_kind(field.type)} | {_default(field)} | {description_of(field)} |"
+        cells = [f"`{prefix}{field.name}`", _kind(field.type), _default(field), description_of(field)]
+        yield f"| {' | '.join(cells)} |"
         kind = bare(field.type)
         if isinstance(kind, inspect.ListType) and isinstance(
             item := bare(kind.item_type), inspect.StructType

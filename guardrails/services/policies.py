@@ -13,7 +13,10 @@ from django.utils.translation import gettext as _
 from forge.projects.activity import record
 from forge.projects.models import Kind, Project, Verb
 from forge.web.errors import Conflict, unique
+from guardrails.engine.errors import InputError, PolicyError, Problem
 from guardrails.engine.policy import parse_policy, preset_document
+from guardrails.engine.rules.llm_judge import JudgeRule
+from guardrails.engine.runtime import Runtime
 from guardrails.models import Policy, PolicyVersion
 
 
@@ -75,11 +78,22 @@ def save_draft(*, policy: Policy, rules: list[Any], revision: int) -> None:
     policy.draft, policy.draft_revision = rules, revision + 1
 
 
+def _check_backends(rules: list[Any]) -> None:
+    """Refuses a model or service that is not set up. A judge that names none is checked when it is pinned."""
+    for index, rule in enumerate(parse_policy({"rules": rules}).rules):
+        if isinstance(rule, JudgeRule) and rule.judge_model is None:
+            continue
+        try:
+            rule.backends(Runtime())
+        except InputError as error:
+            raise PolicyError([Problem(f"rules[{index}]", str(error))]) from error
+
+
 def publish(
     *, actor: User, policy: Policy, rules: list[Any], note: str = "", verb: Verb = Verb.PUBLISHED
 ) -> PolicyVersion:
     """The draft follows the new version, unless it holds work that was never published."""
-    parse_policy({"rules": rules})
+    _check_backends(rules)
     with transaction.atomic():
         # The update locks the row, so two people who publish at once get two numbers.
         Policy.objects.filter(pk=policy.pk).update(latest=F("latest") + 1)

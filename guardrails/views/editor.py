@@ -97,6 +97,8 @@ def _after_post(request: Request, policy: Policy) -> _Page:
     try:
         _obey(request, page)
     except InputError as error:
+        # A refused publish also takes back the save before it.
+        policy.refresh_from_db()
         page.editor.report(error)
         page.status = 422
     return page

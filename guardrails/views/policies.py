@@ -37,7 +37,7 @@ def new(request: Request, project_id: int) -> HttpResponse:
     project = fetch(request, Project, Role.ADMIN, pk=project_id)
     form = NewPolicyForm(posted(request), request.FILES)
     if form.is_valid():
-        with errors_on(form, "name"):
+        with errors_on(form):
             document = form.document()
             if "rules" in document:
                 return redirect(

@@ -28,7 +28,7 @@ if (editor) {
   editor.addEventListener("htmx:afterSettle", ({ target }) => {
     if (target !== editor) return;
     const wanted = editor.querySelector("#editor-state").dataset.keyboard;
-    if (wanted) document.getElementById(wanted)?.focus();
+    if (wanted) (editor.querySelector(".rule [aria-invalid]") ?? document.getElementById(wanted))?.focus();
     announce();
   });
 

@@ -63,3 +63,21 @@ def test_a_developer_reads_but_does_not_publish(developer, policy):
     api = Api(developer)
     assert api.send(f"/api/policies/{policy.pk}/versions", {"rules": words("a")}).status_code == 403
     assert [one["name"] for one in api.get("/api/presets").json()["items"]] == preset_names()
+
+
+@pytest.mark.parametrize(
+    ("rule", "status"),
+    [
+        ({"type": "external", "service": "unnamed"}, 400),
+        ({"type": "classifier", "model": "someone/anything"}, 400),
+        ({"type": "llm_judge", "judge_rubric": "Rude?", "judge_model": "unnamed"}, 400),
+        ({"type": "llm_judge", "judge_rubric": "Rude?"}, 201),
+    ],
+)
+def test_a_published_rule_names_only_what_the_operator_set_up(admin, project, rule, status):
+    answer = Api(admin).send("/api/policies", {"name": "a", "rules": [rule | {"action": "block"}]})
+    assert (answer.status_code, project.policies.exists()) == (status, status == 201)
+
+
+def test_an_empty_change_changes_nothing(admin, policy):
+    assert Api(admin).send(f"/api/policies/{policy.pk}", {}, "PATCH").json()["name"] == "pii"

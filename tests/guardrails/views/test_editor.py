@@ -86,3 +86,11 @@ def test_the_test_panel_runs_the_unsaved_rules(developer, policy, guardian):
 def test_text_that_cannot_be_stored_is_refused(admin, policy, typed):
     assert Browser(admin, policy).press("publish", typed).status_code in (400, 422)
     assert policy.versions.count() == 1
+
+
+def test_a_refused_publish_leaves_the_edit_unsaved_and_ready_to_save(admin, policy):
+    browser = Browser(admin, policy)
+    browser.press("add:external")
+    refused = browser.press("publish", {"rules[1].service": "unnamed"})
+    assert refused.status_code == 422 and "forge.toml" in refused.text and "data-unsaved" in refused.text
+    assert browser.press("save").status_code == 200
