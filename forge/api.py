@@ -51,13 +51,12 @@ def _as_for_pages(request: HttpRequest, error: Exception) -> HttpResponse:
     raise error
 
 
-# Routes are tried in order, and live checks are the busiest.
-api.add_router("", "guardrails.live.api.checks.router")
 api.add_router("", "forge.projects.api.router")
 api.add_router("", "forge.accounts.api.router")
 api.add_router("", "guardrails.api.policies.router")
 api.add_router("", "guardrails.api.guardians.router")
 api.add_router("", "guardrails.api.trials.router")
+api.add_router("", "guardrails.live.api.checks.router")
 api.add_router("", "guardrails.live.api.manage.router")
 api.add_router("", "guardrails.live.api.traffic.router")
 api.add_router("", "experiments.api.runs.router")

@@ -11,8 +11,6 @@ from forge import admin, health
 from forge.api import api
 
 urlpatterns = [
-    # Routes are tried in order, and live checks are the busiest.
-    path("api/", api.urls),
     path("", RedirectView.as_view(pattern_name="guardian-list"), name="home"),
     path("console/", RedirectView.as_view(pattern_name="guardian-list"), name="console"),
     path("healthz", health.ready, name="healthz"),
@@ -23,6 +21,7 @@ urlpatterns = [
     path("console/", include("guardrails.urls")),
     path("console/", include("experiments.urls")),
     path("admin/", admin.site.urls),
+    path("api/", api.urls),
 ]
 
 handler400 = "forge.web.errors.bad_request"

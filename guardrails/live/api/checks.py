@@ -24,10 +24,14 @@ class KeyRequest(HttpRequest):
     auth: Served
 
 
-def _served(request: HttpRequest, key: str | None) -> Served | None:
+def served_for(guardian_id: int, key: str | None) -> Served | None:
     served = served_by(key) if key else None
+    return served if served and served.guardian.pk == guardian_id else None
+
+
+def _served(request: HttpRequest, key: str | None) -> Served | None:
     assert request.resolver_match
-    return served if served and served.guardian.pk == request.resolver_match.kwargs["guardian_id"] else None
+    return served_for(request.resolver_match.kwargs["guardian_id"], key)
 
 
 class GuardianKeyBearer(HttpBearer):

@@ -124,6 +124,20 @@ def test_a_model_that_is_no_longer_set_up_is_an_error_until_it_is_back(
     assert app.check(EMAIL).json()["errors"] == []
 
 
+def test_the_shortcut_answers_as_the_long_way_does(app, guardian, settings):
+    pin_rules(guardian, blocking("bluebird"))
+
+    def answers(caller):
+        strange = caller.post(f"{caller.base}/check", headers={"x-api-key": caller.key, "Host": "elsewhere"})
+        given = (caller.check(EMAIL), caller.check(5), caller.litellm(texts=["bluebird"]), strange)
+        return [(one.status_code, one["Content-Type"], one.content) for one in given]
+
+    short = answers(app)
+    settings.MIDDLEWARE = [name for name in settings.MIDDLEWARE if "Shortcut" not in name]
+    assert answers(App(guardian)) == short
+    assert [status for status, _kind, _body in short] == [200, 422, 200, 400]
+
+
 def test_the_openapi_page_lists_the_live_routes(admin):
     paths = Api(admin).get("/api/openapi.json").json()["paths"]
     for route in ("check", "beta/litellm_basic_guardrail_api"):
