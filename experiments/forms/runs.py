@@ -75,7 +75,8 @@ class RunForm(forms.Form):
     def _add_policies(self) -> None:
         pinned = dict(self.guardian.pins.values_list("policy_id", "version__number"))
         policies = self.guardian.project.policies.defer("draft").order_by("name")
-        self.policies = sorted(policies, key=lambda policy: policy.pk not in pinned)
+        offered = policies if self.membership.is_developer else policies.filter(latest__gt=0)
+        self.policies = sorted(offered, key=lambda policy: policy.pk not in pinned)
         for policy in self.policies:
             versions = [
                 (

@@ -13,6 +13,7 @@ from experiments.harness.items import Item
 from experiments.harness.running import decide
 from experiments.harness.scoring import Tally
 from experiments.models import DatasetVersion
+from guardrails.engine import policy as schema
 from guardrails.engine.engine import Engine
 from guardrails.engine.errors import InputError
 from guardrails.engine.runtime import Backend, Runtime
@@ -55,9 +56,9 @@ def plan(policy: Policy, rules: list[Any], version: DatasetVersion) -> tuple[Tri
     others = [
         one.snapshot() for one in (selection.latest_versions(owner) if owner else ()) if one.policy != policy
     ]
-    latest = policy.versions.get(number=policy.latest).snapshot()
-    sides: list[Sequence[Snapshot]] = [[latest, *others], [policy.draft_snapshot(rules), *others]]
-    policies = selection.parsed([latest]) + selection.runnable(sides[1], stages, config)
+    latest = [one.snapshot() for one in policy.versions.filter(number=policy.latest)]
+    sides: list[Sequence[Snapshot]] = [[*latest, *others], [policy.draft_snapshot(rules), *others]]
+    policies = selection.parsed(latest) + selection.runnable(sides[1], stages, config)
     most = _MOST_MODEL_ITEMS if selection.uses_model(policies) else _MOST_ITEMS
     head = (policy.project_id, version.pk, version.written, tuple(stages), most)
     return Trial(*head, _json(config), _json(sides[0]), _json(sides[1])), selection.backends(policies, config)
@@ -75,7 +76,8 @@ def _rows(trial: Trial, snapshots: str, items: list[Item]) -> list[Row]:
     runtime = Runtime(
         selection.model_config(msgspec.json.decode(trial.config)), ProjectCache(trial.project_id)
     )
-    engine = Engine(selection.parsed(msgspec.json.decode(snapshots)), runtime)
+    # A policy that was never published is compared with having no rules.
+    engine = Engine(selection.parsed(msgspec.json.decode(snapshots)) or [schema.Policy("", [])], runtime)
     outcomes = Tally().add(items, decide(engine, items, trial.stages[0]))
     return [(i.id, o.category, o.expected, o.actual, o.failed) for i, o in zip(items, outcomes, strict=True)]
 

@@ -21,6 +21,7 @@ from guardrails.engine.sample import Sample, stage_problem
 from guardrails.models import Guardian, Snapshot
 from guardrails.services import selection
 from guardrails.services.grants import require_execute
+from guardrails.services.policies import has_unpublished_work
 
 from . import items, lifecycle
 
@@ -170,14 +171,14 @@ def may_rerun(membership: Membership, run: Experiment) -> bool:
 def latest_snapshots(run: Experiment) -> list[Snapshot]:
     """The run's policies as they stand now: a version's latest, a draft's saved draft. Deleted ones stay."""
     present = run.project.policies.in_bulk([one["policy_id"] for one in run.policies if one["policy_id"]])
-    choices = [selection.Choice(pk) for pk in present]
+    choices = [selection.Choice(pk) for pk, policy in present.items() if policy.latest]
     latest = {one.policy_id: one.snapshot() for one in selection.chosen_versions(run.project_id, choices)}
 
     def now(old: Snapshot) -> Snapshot:
         policy = present.get(old["policy_id"])
         if policy is None:
             return old
-        is_unpublished = old["version"] is None and policy.draft != latest[policy.pk]["rules"]
+        is_unpublished = old["version"] is None and has_unpublished_work(policy)
         return policy.draft_snapshot(policy.draft) if is_unpublished else latest[policy.pk]
 
     return [now(old) for old in run.policies]

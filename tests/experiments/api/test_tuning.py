@@ -82,3 +82,10 @@ def test_a_drafts_score_equals_a_real_run_and_stores_none(developer, guardian, p
     )
     assert (found["fixed"], found["broken"], Experiment.objects.count()) == (["a"], ["c"], 0)
     assert found["metrics"]["f1"]["after"] == finished_run(guardian, version, rules).report["f1"]
+
+
+def test_a_policy_that_was_never_published_is_scored_against_no_rules(developer, project, guardian):
+    blank = project.policies.create(name="blank")
+    saved = import_rows(guardian, ROWS, kind="saved", guardian=None)
+    body = {"rules": blocking("bluebird"), "corpus_id": saved.dataset_id}
+    assert Api(developer).send(f"/api/policies/{blank.pk}/score", body).json()["fixed"] == ["a"]
