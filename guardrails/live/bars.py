@@ -57,7 +57,7 @@ def layout(bars: Sequence[Bar], width: int) -> dict[str, Any]:
         "rows": [
             (f"{floor - count * scale:.1f}", _short(count)) for count in range(0, ceiling + 1, ceiling // 4)
         ],
-        "ticks": [(f"{x:.1f}", bar.label) for x, bar in zip(middles, bars, strict=True)][::-every],
+        "ticks": [(f"{x:.1f}", bar.label) for x, bar in zip(middles, bars, strict=True)][every // 3 :: every],
         "bars": [
             (bar, f"{x - thickness / 2:.1f}", _stack(bar.parts, scale))
             for x, bar in zip(middles, bars, strict=True)
