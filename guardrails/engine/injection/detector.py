@@ -43,6 +43,8 @@ def _uncovered(hits: list[Hit], plain: list[Hit], signal: str) -> list[Hit]:
 def _read(text: Text, *, tool: bool, depth: int) -> list[Hit]:
     """The hits in `text` and, `depth` disguises deep, under it. Spans are in the original."""
     found, cues = finder().find(text.value, tool=tool)
+    if not found and not cues:
+        return found
     plain = [
         Hit(*text.span(start, end), signal, weight, in_tool) for start, end, signal, weight, in_tool in found
     ]

@@ -14,7 +14,9 @@ _LOOKALIKES = dict(
 # These Greek capitals look like other letters than their small forms do.
 _CAPITALS = dict(zip("ΗΜΝΥΖ", "hmnyz", strict=True))
 _BOXED = re.compile(r"(?:NEGATIVE \w+ LATIN CAPITAL|REGIONAL INDICATOR SYMBOL) LETTER (\w)")
-_OTHER_THAN_PLAIN = re.compile("[^\x00-\x7f가-힣]+")
+_NOT_PLAIN = "[^\x00-\x7f가-힣]"
+# Written out twice, because `re` then skips to the first such character several times faster.
+_OTHER_THAN_PLAIN = re.compile(f"{_NOT_PLAIN}{_NOT_PLAIN}*")
 
 
 @lru_cache(maxsize=8192)

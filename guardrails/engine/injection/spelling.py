@@ -13,7 +13,9 @@ from .folding import fold
 from .lexicon import vocabulary
 
 _LEET = str.maketrans("0134578@$!|l9", "oieastbasiiig")
-_LEET_WORD = re.compile(r"[!|]?[A-Za-z0-9@$]+(?:[!|][A-Za-z0-9@$]+)*")
+_LEET_WORD = re.compile(
+    r"(?<![A-Za-z0-9@$])(?![A-Za-z]++(?![0-9@$!|]))[!|]?[A-Za-z0-9@$]+(?:[!|][A-Za-z0-9@$]+)*"
+)
 _SPACED = re.compile(r"(?<![^\W_])[^\W_](?:[\s.,_*/|+~·-]{1,5}+[^\W_](?![^\W_])){3,}+")
 _SEPARATOR = re.compile(r"[\W_]+")
 _BROKEN = re.compile(r"(?<=[^\W\d])[.*|+~/·-](?=[^\W\d])")
