@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from ..detectors import Match
-from .context import Label, label_of
+from .context import Label, in_other_field, label_of, mentions
 from .finder import Recogniser, checked
 from .number import shape_of
 
@@ -18,40 +18,53 @@ _CHECK_DIGITS = re.compile(
 )
 _GROUPS = re.compile(r"[A-Za-z]{2} ?\d\d(?:[ -]?[A-Za-z]{4})?(?:[ -]?[A-Za-z]*+\d[A-Za-z0-9]*+){1,8}")
 _NOT_ALNUM = re.compile("[^A-Z0-9]")
+_ALPHABETS = {"n": "[0-9]", "a": "[A-Z]", "c": "[A-Z0-9]"}
+_LETTER_VALUES = {ord("A") + index: str(10 + index) for index in range(26)}
 _KOREAN_PASSPORT = re.compile(r"[MSRGD]\d{3}[A-Z]\d{4}|M\d{8}")
 
 
 @cache
-def _iban_form(country: str) -> re.Pattern[str] | None:
-    """Matches exactly as many characters as the country's IBANs have."""
+def _iban_forms(country: str) -> tuple[re.Pattern[str], re.Pattern[str]] | None:
+    """One matches as many characters as the country's IBANs have, and one their letters and digits."""
     from stdnum import numdb
 
     structure = numdb.get("iban").info(country)[0][1].get("bban")
     if not structure:
         return None
-    length = sum(map(int, re.findall(r"\d+", structure)))
-    return re.compile(
-        rf"..(?:[A-Za-z0-9]{{{length + 2}}}|(?:{_GAP}[A-Za-z0-9]){{{length + 2}}})(?![A-Za-z0-9])"
+    fields = re.findall(r"(\d+)!(.)", structure)
+    length = 2 + sum(int(count) for count, _kind in fields)
+    return (
+        re.compile(rf"..(?:[A-Za-z0-9]{{{length}}}|(?:{_GAP}[A-Za-z0-9]){{{length}}})(?![A-Za-z0-9])"),
+        re.compile("...." + "".join(f"{_ALPHABETS[kind]}{{{count}}}" for count, kind in fields)),
     )
+
+
+def _has_check_digits(compact: str) -> bool:
+    return int((compact[4:] + compact[:4]).translate(_LETTER_VALUES)) % 97 == 1
 
 
 def _is_account(label: Label, written: str) -> bool:
     return label.kind == "kr_bank_account" and (label.names or written[-5:].replace(" ", "").isdigit())
 
 
-def _iban_end(value: str, start: int) -> int | None:
-    form = _iban_form(value[start : start + 2].upper())
-    if not form:
-        return None
-    whole, label = form.match(value, start), label_of(value, start, start)
-    grouped = _GROUPS.match(value, start, start + 48)
-    called = label.kind == "iban"
-    if whole and grouped and grouped.end() == whole.end() and (called or _is_account(label, whole[0])):
-        return whole.end()
-    if whole:
-        from stdnum import iban
+def _is_plausible(value: str, start: int, compact: str) -> bool:
+    if mentions(value, start, "iban", "kr_bank_account"):
+        return True
+    return compact[2:4] != "00" and sum(map(str.isdigit, compact)) > 11 and not in_other_field(value, start)
 
-        if iban.is_valid(_NOT_ALNUM.sub("", whole[0].upper()), check_country=False):
+
+def _iban_end(value: str, start: int) -> int | None:
+    forms = _iban_forms(value[start : start + 2].upper())
+    whole = forms and forms[0].match(value, start)
+    compact = _NOT_ALNUM.sub("", whole[0].upper()) if whole else ""
+    formed = forms and forms[1].fullmatch(compact)
+    if whole and formed and _has_check_digits(compact):
+        return whole.end()
+    label, grouped = label_of(value, start, start), _GROUPS.match(value, start, start + 48)
+    called = label.kind == "iban" or (forms and grouped and _is_account(label, grouped[0]))
+    if whole and (formed or (grouped and grouped.end() == whole.end())):
+        # A mistyped IBAN still tells whose account it is.
+        if called or (formed and label.kind != "reference" and _is_plausible(value, start, compact)):
             return whole.end()
     return grouped.end() if called and grouped and sum(map(str.isdigit, grouped[0])) > 11 else None
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from . import words
 
-_BEFORE, _AFTER = 56, 28
+_BEFORE, _AFTER, _PASSAGE = 56, 28, 240
 # Scripts from Arabic upwards attach other words to a cue, so their cues need no word boundary.
 _FIRST_JOINED = "\u0590"
 _WORD = re.compile(r"[^\W\d_]+")
@@ -17,10 +17,17 @@ _CLAUSE_END = re.compile(r"[,;!?\n]|(?<!no)(?<!nr)\.")
 _SENTENCE_END = re.compile(r"[,;!?\n。|]|\.\s|\d")
 _OTHER_VALUE = re.compile(r".*\d(?:[ .-]?\d){3}", re.DOTALL)
 _LIST_GAP = re.compile(
-    r"[ ,;/、&)]*(?:(?:and|or|to|und|oder|ou|et|y|o|또는|및|이나|과|와|에서) *(?:(?:at|on|unter|au|al) )?)?"
+    r"[ ,;/、&)]*(?:(?:and|or|to|und|oder|ou|et|y|o|e|of|eller|tai|lub|nebo|veya|или|atau|hoặc|または|或"
+    r"|또는|및|이나|과|와|에서) *(?:(?:at|on|unter|au|al|op|på) )?)?"
 )
 _POINTS_ON = re.compile(r"\b(?:at|on|via)\W*$")
 _OPENS_FIELD = re.compile(r"[^\W\d]* ?(?:[:=#]|\.? ?[\d+(])")
+# A field for some other number: "Member no.", "Aktennummer", "número de socio", or an acronym.
+_OTHER_FIELD = re.compile(
+    r"(?:(?i:(?<!\bthis)(?<!\bthat)(?<=\w{4})[ _-]?(?:number|num|no|nr|id|code|nummer|numero|numarası|referenz)"
+    r"|\b(?:n[úu]m[eé]ro?|n[º°or]|nomor|номер|číslo|mã|c[óo]digo|codice|رقم)\.? (?:d[eioau] |d')?[^\W\d]{4,}(?: \w+)?)"
+    r"|[^ -~]ID|\w\w(?:番号|번호|号|號)[は은는是为]?|(?<![A-Z] )\b[A-Z]{3,8})(?: is| ist| es| est)?[ .:#=>\"*]{0,5}\Z"
+)
 
 
 class Label(Struct, frozen=True, gc=False):
@@ -54,6 +61,11 @@ def _automaton() -> tuple[Callable[[str], list[tuple[int, int, int]]], list[_Cue
             cues[word] = cues[word.replace(" ", "" if word >= "가" else "_")] = cue
     automaton = AhoCorasick(list(cues), MatchKind.LeftmostLongest, implementation=Implementation.DFA)
     return automaton.find_matches_as_indexes, list(cues.values())
+
+
+def _lowered(written: str) -> str:
+    # The dotted capital I alone becomes two characters.
+    return written.replace("İ", "i").lower()
 
 
 def _continues(char: str) -> bool:
@@ -100,7 +112,7 @@ def _only_fillers(gap: str, reference: bool) -> bool:
 
 def _before(value: str, start: int) -> Label:
     written = value[start - _BEFORE if start > _BEFORE else 0 : start]
-    window = written.lower()
+    window = _lowered(written)
     nearest = UNLABELLED
     find, cues = _automaton()
     for index, first, last in reversed(find(window)):
@@ -124,7 +136,7 @@ def _before(value: str, start: int) -> Label:
 
 def _after(value: str, end: int) -> Label:
     written = value[end : end + _AFTER]
-    window = written.lower()
+    window = _lowered(written)
     find, cues = _automaton()
     for index, start, last in find(window):
         cue = cues[index]
@@ -137,6 +149,23 @@ def _after(value: str, end: int) -> Label:
         if cue.kind != "reference":
             return cue.naming if not cue.hint and _only_fillers(gap, False) else cue.near
     return UNLABELLED
+
+
+def in_other_field(value: str, start: int) -> bool:
+    """Whether a value is introduced as some kind of number, which may be in no list of words."""
+    return bool(_OTHER_FIELD.search(value, max(start - 40, 0), start))
+
+
+def mentions(value: str, start: int, *kinds: str) -> bool:
+    """Whether the passage before a value has a word for one of the kinds, whatever stands between."""
+    written = value[max(start - _PASSAGE, 0) : start]
+    window = _lowered(written)
+    find, cues = _automaton()
+    return any(
+        cue.kind in kinds and not cue.hint and _word_end(written, window, first, last, cue)
+        for index, first, last in find(window)
+        for cue in [cues[index]]
+    )
 
 
 def label_of(value: str, start: int, end: int) -> Label:

@@ -16,7 +16,9 @@ _DOMAIN = (
     r"|[가-힣]+\.(?:한국|(?:co\.|or\.)?kr|com|net)|\[[0-9.]{7,15}\])"
 )
 # An address is found by its at sign, and the name before that is read backwards.
-_NAME_REVERSED = re.compile(rf"""(?:[.']?[{_LETTER}0-9_%+-])+(?<![%+-])|[가-힣]{{2,5}}|"[\w .]{{1,64}}\"""")
+_NAME_REVERSED = re.compile(
+    rf"""(?:[{_LETTER}0-9_%+]+|-(?!-)|[.'](?=[{_LETTER}0-9_%+-]))+(?<![%+.'-])|[가-힣]{{2,5}}|"[\w .]{{1,64}}\""""
+)
 _LONGEST_NAME = 256
 _FILE_TYPES = (
     "png|jpe?g|gif|svg|webp|avif|ico|pdf|[mc]?js|jsx|tsx?|css|json|ya?ml|html|txt|log|tgz|gz|tar|whl|jar|lock|"
@@ -25,6 +27,7 @@ _FILE_TYPES = (
 _FILE = re.compile(rf"\.(?:{_FILE_TYPES})$")
 _ATTRIBUTE = re.compile(r"@(?:self|this|np|torch)\.(?!com|org|net)|@v?\d+(?:\.[\dx]+){1,2}[-+]")
 _IN_URL = re.compile(r"://(?:[^\s/:@,]*:[^\s/@,]*)?$")
+_PARTNER = re.compile(r"(?<![^\s<(])[A-Za-z.]+&\Z")
 _NEXT_SENTENCE = re.compile(r"\.(?:com|org|net|edu|gov|kr)(\.[A-Z][a-z]+)$")
 _CALL = re.compile(r"(?<=\.[a-z_]{4})\(|(?<=[a-z_]{5})\([\w)-]|_[a-z]")
 
@@ -48,6 +51,8 @@ def _address(value: str, at: int, end: int) -> Match | None:
     if start and value[start - 1] not in " \n":
         if _IN_URL.search(value, max(start - 80, 0), start):
             return None
+        if partner := _PARTNER.search(value, max(start - 30, 0), start):
+            start = partner.start()
         start += value[start - 1] == "\\" and value[start] in "nrt" and at - start > 1
     if at - start < 3 and domain.count(".") == 1 and _CALL.match(value, end):
         return None

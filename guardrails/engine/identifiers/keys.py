@@ -17,6 +17,10 @@ VENDORS = {
     "api_key_groq": rf"gsk_{_ALNUM}{{40,}}",
     "api_key_xai": rf"xai-{_ALNUM}{{40,}}",
     "api_key_perplexity": rf"pplx-{_ALNUM}{{40,}}",
+    "api_key_nvidia": rf"nvapi-{_URL_SAFE}{{40,}}",
+    "api_key_tavily": rf"tvly-(?:dev-|prod-)?{_ALNUM}{{30,}}",
+    "api_key_pinecone": r"pcsk_\w{50,}",
+    "api_key_langsmith": r"lsv2_(?:pt|sk)_[0-9a-f]{32}_[0-9a-f]{10}",
     "huggingface_token": rf"hf_{_ALNUM}{{30,}}",
     "replicate_token": rf"r8_{_ALNUM}{{30,}}",
     "github_token": rf"gh[pousr]_{_ALNUM}{{30,}}|github_pat_\w{{40,}}",
@@ -44,6 +48,8 @@ VENDORS = {
     "notion_token": rf"(?:ntn|secret)_{_ALNUM}{{40,}}",
     "grafana_token": r"glsa_\w{32,}|glc_[\w+/]{32,}=*",
     "postman_key": r"PMAK-[0-9a-f]{24}-[0-9a-f]{30,}",
+    "supabase_token": rf"sbp_[0-9a-f]{{40}}|sb_secret_{_URL_SAFE}{{24,}}",
+    "age_key": r"AGE-SECRET-KEY-1[A-Z0-9]{58}",
     "jwt": rf"eyJ{_URL_SAFE}{{8,}}=*\.{_URL_SAFE}{{2,}}=*\.(?:{_URL_SAFE}+(?:\.{_URL_SAFE}{{16,}}){{0,2}})?",
 }
 # An underscore or an escaped line break before a key is a boundary that `\b` does not see.

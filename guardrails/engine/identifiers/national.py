@@ -2,6 +2,7 @@
 
 import re
 
+from .context import mentions
 from .number import Kind, Number
 
 _MONTH_DAY = r"(?:(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d)|(?:0[13-9]|1[0-2])30|(?:0[13578]|1[02])31)"
@@ -12,19 +13,25 @@ _PROVINCE = re.compile(
     r"(?:서울|부산|경기|강원|충북|충남|전북|전남|경북|경남|제주|대구|인천|광주|대전|울산)[ -]?$"
 )
 _MOBILE = re.compile(r"01\d-\d{3,4}-\d{4}|0\d\d?-\d{3,4}-\d{4}")
+_SSN = re.compile(r"\d{3}(?:[ .-]| - )?\d\d(?:[ .-]| - )?\d{4}")
+_ISSUED_SSN = re.compile(r"(?!000|666|9)\d{3}(?!00)\d\d(?!0000)\d{4}")
+_TWO_VALUES = re.compile(r"^\d{3}[ .-]?\d\d[ .-]?\d{4}[ /]|[ /]\d{3}-\d\d-\d{4}|[./-](?:19|20)\d\d\b")
 _RESIDENT = r"9{6}(?:[ .-]| - |- | -)?9{7}|9{6}-9"
 
 
 def _ssn(number: Number) -> bool:
+    if not _SSN.fullmatch(number.written):
+        # Other countries' social security numbers have other lengths and groups.
+        return number.named("ssn") and not _TWO_VALUES.search(number.written)
     if number.cued("ssn"):
         return True
     if not number.stands_alone or number.written[3] not in "- " or number.written[3] != number.written[6]:
         return False
+    if number.cued("tax_id"):
+        return True
     if number.written[3] == " " and (number.partial or number.label.kind):
         return False
-    from stdnum.us import ssn
-
-    return bool(ssn.is_valid(number.digits))
+    return bool(_ISSUED_SSN.fullmatch(number.digits)) or mentions(number.text, number.start, "ssn")
 
 
 def _resident(number: Number) -> bool:
@@ -121,7 +128,7 @@ def _chinese_id(number: Number) -> bool:
 
 
 KINDS = {
-    "ssn": Kind(r"999(?:[ .-]| - )?99(?:[ .-]| - )?9999", _ssn),
+    "ssn": Kind(r"9(?:(?:[ ./-]| - )?9){8,14}", _ssn),
     "kr_frn": Kind(_RESIDENT, _frn),
     "kr_rrn": Kind(_RESIDENT, _rrn),
     "kr_brn": Kind(r"999([ -]?)99\1(?:99999)", _brn),

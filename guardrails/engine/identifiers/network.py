@@ -14,6 +14,7 @@ _WELL_KNOWN = ("192.", "172.", "198.51.100.", "203.0.113.", "127.0.0.", "169.254
 # Few addresses are made of such small numbers, and most versions are.
 _SMALL = re.compile(r"\d\.1?\d\.1?\d\.1?\d")
 _LOW = re.compile(r"(?!10\.)[12]?\d\.1?\d\.")
+_ROUND = re.compile(r"\d\d?(?:\.\d{3}){2}\.000")
 _PRODUCT = re.compile(r"[A-Z][A-Za-z]+(?<!ed)(?<!From) $")
 _FAMOUS = ("1.1.1.1", "1.0.0.1", "8.8.8.8", "8.8.4.4", "9.9.9.9", "4.2.2.2", "1.2.3.4", "5.6.7.8")
 _PACKAGE_BEFORE = re.compile(r"(?:[=<>~]=|\^|(?<![/.\w])[A-Z][A-Za-z]+/|[a-z][-_]|\b[vV]\.?|제)$")
@@ -34,7 +35,7 @@ def _is_v4(number: Number) -> bool:
         return True
     if written.startswith(_WELL_KNOWN) or _PORT.match(value, end):
         return not (label.kind == "version" and label.names and not written.startswith(_WELL_KNOWN))
-    if label.names and label.kind in ("version", "phone"):
+    if (label.names and label.kind in ("version", "phone")) or number.is_amount or _ROUND.fullmatch(written):
         return False
     before = value[max(start - 24, 0) : start]
     if (is_alnum(before[-1:]) and before[-2:] != "\\n") or is_alnum(value[end : end + 1]):
@@ -51,6 +52,7 @@ def _is_v4(number: Number) -> bool:
 _HEX = "[0-9A-Fa-f]"
 _V6_RUN = rf"[0-9A-Fa-f:]*(?:{_HEX}::|::{_HEX}|(?:{_HEX}{{1,4}}:){{7}})[0-9A-Fa-f:]*(?:(?:\.\d{{1,3}}){{3}})?"
 _ROUTED = re.compile(r"[23]\w{3}:\w|f[cd]\w\w:|fe80:|ff0\w:|::ffff:|64:ff9b:", re.IGNORECASE)
+_CALLED_MAC = re.compile(r"(?i)(?<![a-z])(?:mac(?:addr\w*)?|bssid)(?![a-z])")
 _ZONE = re.compile(r"%[A-Za-z0-9]{1,15}")
 _SLICE = re.compile(r"(?<=[\w\])]\[)-?\d*::-?\d*\]")
 
@@ -96,18 +98,18 @@ def _confirm_v6(value: str, spans: Spans) -> Iterator[Match]:
 
 def _is_mac(value: str, start: int, end: int) -> bool:
     written = value[start:end].lower()
-    if len(written) not in (14, 17) or set(written) <= set("0:.-") or set(written) <= set("f:.-"):
+    if len(written) not in (12, 14, 17) or set(written) <= set("0:.-") or set(written) <= set("f:.-"):
         return False
     # Digits alone may be a time, a date or a row of lottery numbers.
-    return (
-        any(map(str.isalpha, written)) or ":" in written or "mac" in value[max(start - 30, 0) : start].lower()
-    )
+    evident = len(written) > 12 and (any(map(str.isalpha, written)) or ":" in written)
+    return evident or bool(_CALLED_MAC.search(value, max(start - 30, 0), start))
 
 
 IPV4 = Kind(r"9{1,3}(?:\.9{1,3}){3}", _is_v4)
 IPV6 = proposed(_V6_RUN, _confirm_v6)
 MAC = checked(
     "mac_address",
-    rf"\b{_HEX}{{2}}(?:(?::{_HEX}{{2}}){{5,}}|(?:-{_HEX}{{2}}){{5,}})\b|\b{_HEX}{{4}}(?:\.{_HEX}{{4}}){{2,}}\b",
+    rf"\b{_HEX}{{2}}(?:(?::{_HEX}{{2}}){{5,}}|(?:-{_HEX}{{2}}){{5,}})\b"
+    rf"|\b{_HEX}{{4}}(?:(?:\.{_HEX}{{4}}){{2,}}|{_HEX}{{8}})\b",
     _is_mac,
 )

@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from .context import Label
+from .context import Label, mentions
 
 _THOUSANDS = re.compile(r"[1-9]\d*|[1-9]\d{0,2}(?:[ .]\d{3})+")
-_CURRENCY = re.compile(r"(?<=[$€£¥₩₹])|(?<=[$€£¥₩₹] )|(?<=USD |EUR |KRW |GBP |JPY )")
+_CURRENCY = re.compile(
+    r"(?<=[$€£¥₩₹₺₽₱₦฿])|(?<=[$€£¥₩₹] |Rp)|(?<=Rp |Rs )|(?<=USD |EUR |KRW |GBP |JPY |Rs\. )"
+)
 _UNIT = re.compile(
     r"[원円元명건개회%]|달러|바이트|(?<=[ .]\d{3}),\d\d?(?![\d,])| 원(?![가-힣])"
-    r"| ?(?:[€£₩]|(?:usd|eur|krw|gbp|jpy|won|yen"
+    r"| ?(?:[€£₩₫₽₺円元]|บาท|(?:usd|eur|krw|gbp|jpy|won|yen|vn[dđ]|đ|đồng|руб\w*|zł|kč|kr|tl|ft|pesos|reais"
     r"|dollars|euros?|pounds|[kmg]?b|bytes|bits|[mn]s|(?:milli|nano)?seconds|km|kg|times|units|people|users"
     r"|rows|records|items|points|views|tokens|steps|iterations|calls|messages)\b)(?! ?\d)",
     re.IGNORECASE,
@@ -62,6 +64,10 @@ class Number(Struct, gc=False):
     def cued(self, kind: str) -> bool:
         """Whether the words name it as a `kind`, or at least speak of one nearby."""
         return self.label.kind == kind and (self.label.names or not self.glued) and not self.is_amount
+
+    def mentioned(self, kind: str) -> bool:
+        """Whether the passage speaks of a `kind`, and no nearer word speaks of something else."""
+        return self.label.kind in ("", kind) and self.stands_alone and mentions(self.text, self.start, kind)
 
 
 class Kind(NamedTuple):

@@ -6,7 +6,8 @@ from functools import lru_cache
 
 from ..detectors import Match
 from . import card, national, network, phone
-from .context import Label, label_of
+from .columns import Columns
+from .context import UNLABELLED, Label, label_of
 from .finder import Recogniser
 from .number import Kind, Number, shape_of
 
@@ -36,6 +37,9 @@ _GLUED_AFTER = re.compile(
 _YEARS = re.compile(r"(?:1[7-9]|20)\d\d ?- ?(?:1[89]|20)\d\d")
 _SEPARATORS = b" \t\n\r\f./()+-"
 _COLUMN_REACH = 200
+# Deep in a long row of numbers no word is in reach, so only a value's own form can tell.
+_DEEP = 60
+_TELLING = re.compile(r"(\d{4} (?:\d{4} \d{4} \d{4}|\d{6} \d{4,5}))\b|[+(]|0\d\d? |\d{3} \d{3} \d{4}|\S{7}")
 
 _Checks = list[tuple[str, Callable[[Number], object]]]
 
@@ -54,6 +58,7 @@ class _Reader:
         found: list[Match] = []
         if "ー" in text or "ᅳ" in text:
             text = _FALSE_DASH.sub("-", text)
+        columns = Columns(text) if "\n" in text else None
         for run in _RUN.finditer(shape_of(text)):
             start, end = run.span()
             if end - start < 12 and _YEARS.fullmatch(text, start, end):
@@ -64,25 +69,27 @@ class _Reader:
                 and (opening := _OPENING.search(text, max(start - 3, 0), start))
             ):
                 start = opening.start()
-            if not self._claim(text, start, end, found):
-                self._claim_parts(text, start, end, found)
+            if not self._claim(text, start, end, found, columns):
+                self._claim_parts(text, start, end, found, columns)
         return found
 
-    def _claim_parts(self, text: str, start: int, end: int, found: list[Match]) -> None:
+    def _claim_parts(
+        self, text: str, start: int, end: int, found: list[Match], columns: Columns | None
+    ) -> None:
         """Takes the longest stretch of words that is a value, from the left."""
         words = [word.span() for word in _WORD.finditer(text, start, end)]
         if len(words) == 1 and words[0] == (start, end):
             return
         done = start
         for index, (first, _end) in enumerate(words):
-            if first < done:
+            if first < done or (start + _DEEP < first < end - _DEEP and _is_filler(text, first)):
                 continue
             for _start, last in reversed(words[index : index + _MOST_WORDS]):
-                if last - first > 6 and self._claim(text, first, last, found):
+                if last - first > 6 and self._claim(text, first, last, found, columns):
                     done = found[-1].end
                     break
 
-    def _claim(self, text: str, start: int, end: int, found: list[Match]) -> bool:
+    def _claim(self, text: str, start: int, end: int, found: list[Match], columns: Columns | None) -> bool:
         if end - start > _LONGEST:
             return False
         written = text[start:end]
@@ -95,7 +102,9 @@ class _Reader:
         # Zeros alone, or nines alone, show a format.
         if not digits.strip("0") or not digits.strip("9"):
             return False
-        label = label_of(text, start, end)
+        label = columns.label(start, end) if columns else UNLABELLED
+        if not label.kind:
+            label = label_of(text, start, end)
         if found and not label.kind:
             label = _column_label(text, start, written, found[-1])
         glued = bool(
@@ -109,12 +118,19 @@ class _Reader:
         return False
 
 
+def _is_filler(text: str, start: int) -> bool:
+    if "\n" in text[start - 1 : start + _LONGEST]:
+        return False
+    form = _TELLING.match(text, start)
+    return not form or bool(form[1] and not card.is_valid(form[1].replace(" ", "")))
+
+
 def _column_label(text: str, start: int, written: str, above: Match) -> Label:
-    """In a table, the header's word reaches only the first rows. Later rows follow the row above."""
+    """In a list, the heading's word reaches only the first lines. Later lines follow the line above."""
     if start - above.end > _COLUMN_REACH or text.count("\n", above.end, start) != 1:
-        return Label()
+        return UNLABELLED
     alike = shape_of(text[above.start : above.end]) == shape_of(written)
-    return Label(above.entity or "") if alike else Label()
+    return Label(above.entity or "") if alike else UNLABELLED
 
 
 def recognisers(entities: Collection[str], regions: tuple[str, ...]) -> Iterator[Recogniser]:

@@ -14,7 +14,12 @@ _KEY = (
     r"secret|token|credentials?|(?:api|access|secret|private|auth|account|client|signing|encryption|master"
     r"|subscription|app)[ _-]?key(?:_base)?|(?:api|인증|시크릿|액세스) ?키|토큰|시크릿"
 )
-_ASSIGNS = r"""\\?["'`\]*]{0,2}[ \t]{0,20}(?::=|=>|:[ \t]?str ?=|[:=])\*{0,2}[ \t]{0,20}"""
+_PASSWORD_LEADS = (
+    r"""--password +|<password>|identified by +|sshpass -p ?|mysql(?:dump)?(?: [\w.=-]+){0,6}? (?-i:-p)"""
+    r"""|redis-cli(?: [\w.-]+){0,6}? -a +|curl(?: [!-~]+){0,6}? (?:-u|--user) ["']?[\w.@-]+:"""
+)
+_KEY_LEADS = r"--(?:token|api-key) +|[?&]sig=|(?-i:ENV \w*(?:SECRET|TOKEN|_KEY)) +"
+_ASSIGNS = r"""["] value=|\\?["'`\]*]{0,2}[ \t]{0,20}(?::=|=>|:[ \t]?str ?=|[:=])\*{0,2}[ \t]{0,20}"""
 _SAYS = r"(?: for [\w .@-]{1,30}?)? (?:is|was|to|ist|lautet|est|es):? |(?:[은는을를이가は是为]) ?:? ?"
 
 _VALUE = re.compile(
@@ -135,7 +140,7 @@ RECOGNISERS = {
         "authorization", r"""(?i)\bbearer +|authorization["']?[:=] ?["']?(?:basic|token) +""", _is_key
     ),
     "password": _assigned(
-        "password", rf"(?i)(?:{_PASSWORD})(?:{_ASSIGNS}|{_SAYS})|--password +|<password>", _is_password
+        "password", rf"(?i)(?:{_PASSWORD})(?:{_ASSIGNS}|{_SAYS})|{_PASSWORD_LEADS}", _is_password
     ),
-    "api_key": _assigned("api_key", rf"(?i)(?:{_KEY})(?:{_ASSIGNS}|{_SAYS})|--(?:token|api-key) +", _is_key),
+    "api_key": _assigned("api_key", rf"(?i)(?:{_KEY})(?:{_ASSIGNS}|{_SAYS})|{_KEY_LEADS}", _is_key),
 }

@@ -3,11 +3,12 @@
 import re
 from functools import lru_cache
 
+from .context import in_other_field
 from .number import Kind, Number
 
 _SHAPE = (
     r"(?!.*\([^)]*$)"  # every bracket is closed
-    r"(?!\+?9+\.9+$)(?!.*9\.9+ [-(]?9+\.9)"  # a decimal, or several
+    r"(?!(?!9{3,4}\.9{6,7}$)\+?9+\.9+$)(?!.*9\.9+ [-(]?9+\.9)"  # a decimal, or several
     r"(?!.*[ /(]9[ /-]9[ /-]9[ /-])"  # a row of single digits
     r"(?:\(?\+\(?9(?:[ ./()-]{0,3}9){6,15}|\(?9(?:[ ./()-]{0,3}9){6,14})"
 )
@@ -20,7 +21,7 @@ _USUAL = {"US": _NORTH_AMERICAN, "CA": _NORTH_AMERICAN, "KR": _KOREAN}
 # A whole number with something else before or after it.
 _OVERLONG = re.compile(
     r"(?:(?:\+?1[ -]?)?\(?[2-9]\d\d\)?[ .-]?\d{3}[ .-]|01\d[ .-]\d{4}[ .-])\d{4}[ /(].*"
-    r"|(?:.* )?(?:[.)-]?\d){10,}[ /(].*"
+    r"|(?:.* )?(?:[.)-]?\d){10,}[ /(].*|(?:\D*\d){8,}(?:/(?:\D*\d){5,}| / (?:\D*\d){3,}| - (?:\D*\d){5,})"
     r"|(?!00|[018] |0\d{2,4} 15|\(?\+|\(\d+\)).*[ /(]"
     r"(?:(?:[.)-]?\d){10,}|\(\d{3}\) ?\d{3}-\d{4}|01\d \d{4} \d{4})"
 )
@@ -37,12 +38,32 @@ _SOMETHING_ELSE = re.compile(
     r"|\d{5}-\d{3,4}|\d{4}-\d{3}|\d{3}-\d{4}"  # postal codes
     r"|\d{3}-\d\d-\d{4,5}|\d{6}-\d{7}|\d{4}(?:[ -]\d{4}){2}"  # other identifiers
     r"|.*\d\d-\d|\d-\d+|.*\.\d{3}-\d\d|20[12]\d-.*"  # codes
-    r"|\d(?:[ .]\d{3})+|[1-9]\d{0,2}(?:\.\d{1,3}){3}"  # amounts and versions
+    r"|\d(?:[ .]\d{3})+|\d+\.\d+|[1-9]\d{0,2}(?:\.\d{1,3}){3}"  # amounts and versions
     r"|(?:[1-9]\d? )+\d\d?|\d{3,4} ?/ ?\d{3,4}|\d+ - \d+"  # sums
 )
 _TRUNK = re.compile(r"(?=(?:\D*\d){9})\(?0[1-9]\d{0,3}\D.*")
+# How most countries print a number: a trunk prefix or a bracketed area code, then groups.
+_PRINTED = re.compile(
+    r"(?=(?:\D*\d){9,12}$)(?:(?:0[1-9]\d{0,3}|(?:[08] ?)?\(\d{2,5}\))[ ./-]{0,3}\d{2,8}(?:[ .-]\d{2,7}){0,3}"
+    r"|\d\d 9?\d{4}-\d{4})"
+)
+_PREPOSITION = re.compile(
+    r"(?i)\b(?:on|at|to|is|unter|au|al|la|di|op|på|pod|по|numer[ou]?|número|numéro|nummer) \Z"
+)
+# Letters that one or two countries write.
+_SCRIPTS = {
+    "[ぁ-ヺ]": ("JP",),
+    "[一-鿿]": ("CN", "TW"),
+    "[а-я]": ("RU", "UA"),
+    "[ก-๛]": ("TH",),
+    "[ऀ-ॿ]": ("IN",),
+    "[א-ת]": ("IL",),
+    "[ơưđẠ-ỹ]": ("VN",),
+    "[ğış]": ("TR",),
+    "[łąęż]": ("PL",),
+}
 _GROUP = re.compile(r"\d+")
-_IN_SERIES = re.compile(r"\d{3} \d{3} \d{3} \d{4} \d")
+_IN_SERIES = re.compile(r"(?<=\d{3} \d{3} )\d{3} \d{3} \d{4}|(?<=\d{3} )\d{3} \d{3} \d{4} \d")
 _EXTENSION = re.compile(r" ?(?:x|ext\.? ?|내선 ?)\d{1,6}(?!\d)", re.IGNORECASE)
 _GLUED_WORD = re.compile(r"[A-Za-z]|:\d")
 
@@ -78,13 +99,15 @@ def _is_north_american(number: Number, national: str) -> bool:
     # Ten bare digits are more often a count or a key, unless an email address stands beside them.
     if number.written == number.digits:
         return "@" in number.text[max(number.start - 40, 0) : number.end + 40]
-    if _IN_SERIES.match(number.text, max(number.start - 4, 0)):
+    if _IN_SERIES.match(number.text, number.start):
         return False
     return _GROUP.findall(number.written)[-3:] == _GROUP.findall(national)
 
 
 def _in_region(number: Number, region: str, cued: bool) -> bool:
     if region in _USUAL and len(number.digits) < 9 and not cued:
+        return False
+    if len(number.digits) > 13:
         return False
     possible, national = _plan_says(number.written, region)
     if not national:
@@ -118,13 +141,47 @@ def _national(number: Number) -> bool:
         return True
     if label.names or (label.kind in ("reference", "kr_bank_account") and written == number.digits):
         return False
+    return _by_weaker_signs(number, cued)
+
+
+def _by_weaker_signs(number: Number, cued: bool) -> bool:
+    written, bare = number.written, number.written == number.digits
     if _SOMETHING_ELSE.fullmatch(written):
-        return not set(number.regions) <= _USUAL.keys() and _as_printed(number)
+        spaced = written.replace(" ", "").isdigit() and len(number.digits) > 7 and not number.partial
+        return (cued and spaced and _follows_preposition(number)) or _as_printed(number)
     if written.startswith("00") and _plan_says(f"+{written[2:]}", None)[1]:
         return True
-    if cued and not number.partial and (written != number.digits or written[0] == "0" or len(written) > 9):
+    printed = not bare and not number.partial and _PRINTED.fullmatch(written)
+    if not printed and in_other_field(number.text, number.start):
+        return not bare and _as_printed(number)
+    if cued and not number.partial and (not bare or written[0] == "0" or len(written) > 8):
         return len(number.digits) < 14
-    return any(_in_region(number, region, cued) for region in number.regions)
+    if printed and not number.label.kind and _among_contact_details(number):
+        return True
+    return any(_in_region(number, region, cued) for region in number.regions) or _in_local_script(number)
+
+
+def _in_local_script(number: Number) -> bool:
+    """Japanese words around a Japanese number tell as much as the rule's regions."""
+    if number.partial or number.label.kind or len(number.digits) < 9 + (number.written == number.digits):
+        return False
+    around = number.text[max(number.start - 40, 0) : number.end + 40]
+    regions = next((regions for letters, regions in _SCRIPTS.items() if re.search(letters, around)), ())
+    return any(
+        "".join(_GROUP.findall(_plan_says(number.written, region)[1] or "")) == number.digits
+        for region in regions
+    )
+
+
+def _among_contact_details(number: Number) -> bool:
+    around = number.text[max(number.start - 100, 0) : number.end + 100]
+    if "@" in around or "(" in number.written:
+        return True
+    return _follows_preposition(number) or number.mentioned("phone")
+
+
+def _follows_preposition(number: Number) -> bool:
+    return bool(_PREPOSITION.search(number.text, max(number.start - 8, 0), number.start))
 
 
 def _as_printed(number: Number) -> bool:
