@@ -24,6 +24,8 @@ __all__ = ["FIELDS", "Corpus", "Summary", "UnknownColumns", "batched", "item_fro
 BATCH_ITEMS = 1_000
 BATCH_CHARS = 2_000_000
 MOST_SKIPPED_ROWS = 1_000
+# A preview reads fewer rows than this, and so never pays for counting the rest.
+_COUNT_AFTER = 20_000
 
 
 class Summary(Struct):
@@ -87,6 +89,7 @@ class Corpus:
         source = Source(self._file, self.name, self._columns)
         # Hashes take a fraction of the memory of two million ids. Two that collide would show as a repeat.
         seen: set[int] = set()
+        counted = False
         for line, row in source.rows():
             if not isinstance(row, Clean):
                 yield self._admit(line, row, source, seen)
@@ -96,6 +99,9 @@ class Corpus:
                 yield from (self._admit(*pair, source, seen) for pair in parse_lines(row.source, line))
             if summary.total + summary.skipped > MAX_ITEMS:
                 raise too_many()
+            if not counted and summary.total + summary.skipped > _COUNT_AFTER:
+                counted = True
+                Source(self._file, self.name, self._columns).refuse_too_many()
         if not summary.total:
             raise _nothing_usable(summary)
 

@@ -17,6 +17,10 @@ def _too_deep() -> InputError:
     return InputError(_("The document is nested past the limit of 64 levels."))
 
 
+def _too_many() -> InputError:
+    return InputError(_("The document is past the limit of 1,000,000 values."))
+
+
 def check_plain(document: object) -> None:
     """Refuses what is too deep or too large, or could not be stored as JSON."""
     level, budget = [document], _MOST_VALUES
@@ -32,7 +36,7 @@ def check_plain(document: object) -> None:
             elif isinstance(value, float) and not math.isfinite(value):
                 raise InputError(_("The document holds a number that is not finite."))
             if len(below) > budget:
-                raise InputError(_("The document is past the limit of 1,000,000 values."))
+                raise _too_many()
         if not below:
             return
         level, budget = below, budget - len(below)
@@ -47,10 +51,24 @@ def _unique(pairs: list[tuple[Any, Any]]) -> dict[Any, Any]:
     return mapping
 
 
+def _check_yaml_size(source: str) -> None:
+    """Before any of it is built. libyaml is fast, but builds by a recursion that nothing bounds."""
+    import yaml
+
+    depth = values = 0
+    for event in yaml.parse(source, yaml.CSafeLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        values += isinstance(event, yaml.NodeEvent)
+        if depth > MAX_DEPTH + 1:
+            raise _too_deep()
+        if values > _MOST_VALUES:
+            raise _too_many()
+
+
 def _load_yaml(source: str) -> Any:
     import yaml
 
-    class Loader(yaml.SafeLoader):
+    class Loader(yaml.CSafeLoader):
         def construct_mapping(self, node: Any, deep: bool = False) -> dict[Any, Any]:
             _unique([(key.value, None) for key, _value in node.value if isinstance(key, yaml.ScalarNode)])
             return super().construct_mapping(node, deep)
@@ -58,10 +76,15 @@ def _load_yaml(source: str) -> Any:
     # A keyword such as 2027-01-02 is text, not a date.
     Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _loader, node: node.value)
     try:
+        _check_yaml_size(source)
         return yaml.load(source, Loader)
     except yaml.MarkedYAMLError as error:
+        if "nesting depth" in str(error.problem):
+            # libyaml looks ahead along a line, and may meet its own limit first.
+            raise _too_deep() from error
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise _unreadable(line, error.problem) from error
+        # libyaml puts the end of the file on a line of its own.
+        raise _unreadable(min(line, source.count("\n") + 1), error.problem) from error
     except InputError:
         raise
     except (yaml.YAMLError, ValueError, TypeError, LookupError, AttributeError) as error:

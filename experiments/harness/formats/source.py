@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import accumulate
 from typing import Any, BinaryIO
 
 from guardrails.engine.errors import InputError, _, shown
@@ -62,6 +63,19 @@ class Source:
             raise
         self._table = Table(self._columns)
         return self._table.rows(header, body, ragged=False)
+
+    def refuse_too_many(self) -> None:
+        """Counts ahead, so that nobody waits for two million rows to be run or stored and then refused."""
+        self._file.seek(0)
+        if self._file.read(2) == b"PK":
+            return
+        text = TextFile(self._file)
+        mark = b"{" if text.head.lstrip().startswith(b"[") else b"\n"
+        if sum(block.count(mark) for block in text.blocks()) < MAX_ITEMS:
+            return
+        counts = accumulate(len(row.items) if isinstance(row, Clean) else 1 for _line, row in self.rows())
+        if any(count > MAX_ITEMS for count in counts):
+            raise too_many()
 
     def values(self, row: dict[str, Any]) -> dict[str, Any]:
         """The values of the row last read, under our field names."""

@@ -20,6 +20,9 @@ from .table import Cells
 _BLOCK = 2**20
 _MOST_ROWS = 2**21
 _MOST_MERGED = 1_000_000
+_MOST_TAGS_AT_ONCE = 500_000
+_MOST_BYTES_AT_ONCE = 64 * 2**20
+_NEVER_READ = re.compile(r"^xl/(calcChain|pivotCache/|media/|embeddings/|externalLinks/|model/)")
 _MERGED = re.compile(rb"""mergeCell\s+ref=["']([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})["']""")
 _UNCALCULATED = re.compile(rb"</f>(?!<v>[^<])")
 
@@ -125,6 +128,20 @@ class _Workbook:
                 yield line, cells
 
 
+def _refuse_if_held_whole(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> None:
+    """openpyxl lets go of XML only at the end of a row or a string, and a tag costs it hundreds of bytes."""
+    tags = size = 0
+    with archive.open(member) as part:
+        while block := part.read(_BLOCK):
+            if b"row>" in block or b"si>" in block:
+                tags = size = 0
+            tags, size = tags + block.count(b"<"), size + len(block)
+            if tags > _MOST_TAGS_AT_ONCE or size > _MOST_BYTES_AT_ONCE:
+                raise InputError(
+                    _("One row or part of the workbook is past the limit of 64 MiB or 500,000 XML tags.")
+                )
+
+
 def read_sheets(file: BinaryIO) -> Iterator[Iterator[Cells]]:
     """The rows of each visible worksheet."""
     with _refusing_damage():
@@ -132,5 +149,8 @@ def read_sheets(file: BinaryIO) -> Iterator[Iterator[Cells]]:
             # zipfile stops at each member's stated size, so the statement can be trusted.
             if sum(member.file_size for member in archive.infolist()) > MAX_CORPUS_BYTES:
                 raise _too_large()
+            for member in archive.infolist():
+                if member.file_size > _MOST_TAGS_AT_ONCE and not _NEVER_READ.search(member.filename):
+                    _refuse_if_held_whole(archive, member)
         book = _Workbook(file)
     return (book.rows(sheet) for sheet in book.values.worksheets if sheet.sheet_state == "visible")
