@@ -22,7 +22,7 @@ class LeaseLost(Exception):
 
 
 def _bound_silence() -> None:
-    """A worker that freezes or vanishes in a transaction must not keep its locks for longer than its lease."""
+    """A worker that freezes or vanishes in a transaction must not keep its locks past its lease."""
     if connection.vendor == "postgresql":
         milliseconds = settings.FORGE_LEASE // timedelta(milliseconds=1)
         with connection.cursor() as cursor:
