@@ -58,7 +58,9 @@ def _live_page(request: Request, project: Project, chosen: dict[str, Any]) -> Pa
     )
     offset = offset_of(request)
     return Page(
-        list(traces.select_related("guardian").order_by("-created")[offset : offset + PAGE_SIZE]),
+        list(
+            traces.select_related("guardian").defer("text").order_by("-created")[offset : offset + PAGE_SIZE]
+        ),
         offset,
         None,
     )

@@ -1,5 +1,6 @@
 """The `forge` command. A subcommand's module is imported only when it is needed."""
 
+import gc
 import sys
 from importlib import import_module
 from importlib.util import find_spec
@@ -72,4 +73,6 @@ def _run() -> int:
 
 def main() -> None:
     """Exits 0 when fine, 1 when a gate failed and 2 on bad usage or input."""
+    # A batch makes thousands of short-lived objects and no cycles, so frequent collections only cost time.
+    gc.set_threshold(50_000)
     sys.exit(_run())

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cache
 from itertools import repeat
+from typing import Any
 
 from msgspec import Struct, structs
 
@@ -16,7 +17,7 @@ from .policy import Policy
 from .rules.base import Rule
 from .runtime import Runtime
 from .sample import Sample, speaker
-from .scanner import Queued, Scanner
+from .scanner import ByNumber, Queue, Scanner
 from .text import normalise
 
 
@@ -40,15 +41,19 @@ def _prepared(
     return _Inspected(stage, turns, sample.context, violations, errors)
 
 
-def _queues(samples: Sequence[Sample]) -> dict[tuple[str | None, str | None], list[Queued]]:
+def _queues(samples: Sequence[Sample]) -> dict[tuple[str | None, str | None], Queue]:
     """The messages of all samples, by their sample's own stage and their role."""
-    queues: dict[tuple[str | None, str | None], list[Queued]] = defaultdict(list)
-    for number, sample in enumerate(samples):
-        if sample.messages is None:
-            queues[sample.stage, None].append((number, 0, sample.text or ""))
-        else:
-            for index, message in enumerate(sample.messages):
-                queues[sample.stage, message.role].append((number, index, message.content))
+    queues: dict[tuple[str | None, str | None], Queue] = {}
+    for stage in {sample.stage for sample in samples}:
+        numbers = [n for n, one in enumerate(samples) if one.stage == stage and one.messages is None]
+        if numbers:
+            queues[stage, None] = Queue(numbers, [0] * len(numbers), [samples[n].text or "" for n in numbers])
+    for number in [n for n, one in enumerate(samples) if one.messages]:
+        for index, message in enumerate(samples[number].messages or ()):
+            queue = queues.setdefault((samples[number].stage, message.role), Queue([], [], []))
+            queue.numbers.append(number)
+            queue.indexes.append(index)
+            queue.contents.append(message.content)
     return queues
 
 
@@ -106,15 +111,17 @@ class Engine:
 
     def decide_many(self, samples: Sequence[Sample], stage: str = "input") -> list[Decision]:
         """One decision per sample, in order. `stage` applies to those that name none."""
-        violations: list[list[Violation]] = [[] for _sample in samples]
-        errors: list[list[RuleError]] = [[] for _sample in samples]
+        violations: ByNumber[Violation] = defaultdict(list)
+        errors: ByNumber[RuleError] = defaultdict(list)
         for (own_stage, role), queue in _queues(samples).items():
             self._scanner(own_stage or stage, role).scan(queue, violations, errors)
         inspected = self._inspect(samples, stage, violations, errors) if self._inspectors else ()
-        for found in violations:
+        for found in violations.values():
             if len(found) > 1:
                 found.sort(key=_place)
-        decisions = list(map(self._masker.conclude, samples, violations, errors))
+        numbers, nothing = range(len(samples)), repeat(list[Any]())
+        found_in, errors_in = map(violations.get, numbers, nothing), map(errors.get, numbers, nothing)
+        decisions = list(map(self._masker.conclude, samples, found_in, errors_in))
         for decision, work in zip(decisions, inspected, strict=False):
             decision.scores, decision.usage = work.scores, work.usage
         return decisions
@@ -123,10 +130,10 @@ class Engine:
         self,
         samples: Sequence[Sample],
         stage: str,
-        violations: list[list[Violation]],
-        errors: list[list[RuleError]],
+        violations: ByNumber[Violation],
+        errors: ByNumber[RuleError],
     ) -> list[_Inspected]:
-        batch = list(map(_prepared, samples, repeat(stage), violations, errors))
+        batch = [_prepared(sample, stage, violations[n], errors[n]) for n, sample in enumerate(samples)]
         for binding, inspector in self._inspectors:
             reads = binding.rule.reads
             asked = [

@@ -24,6 +24,8 @@ class Masker:
         self, sample: Sample, violations: Sequence[Violation], errors: Sequence[RuleError] = ()
     ) -> Decision:
         """`violations` are in the order of the text."""
+        if not violations and not errors and sample.messages is None:
+            return Decision("pass", False, False, sample.text or "", violations, errors)
         action: Action = "pass"
         for violation in violations:
             if STRENGTH[violation.action] > STRENGTH[action]:

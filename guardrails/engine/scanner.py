@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from operator import itemgetter
+from typing import NamedTuple, TypeVar
 
 from ahocorasick_rs import AhoCorasick, Implementation
 
@@ -17,8 +18,17 @@ from .text import UNSETTLED, Text, normalise
 _MOST_DFA_CHARS = 30_000
 _FIRST = itemgetter(0)
 
-#: A sample's place in the batch, a message's place in the sample, and the message.
-Queued = tuple[int, int, str]
+T = TypeVar("T")
+#: What was found, by the sample's place in the batch. Most samples never get an entry.
+ByNumber = defaultdict[int, list[T]]
+
+
+class Queue(NamedTuple):
+    """For each message: its sample's place in the batch, its own place in the sample, and its text."""
+
+    numbers: list[int]
+    indexes: list[int]
+    contents: list[str]
 
 
 class Scanner:
@@ -39,27 +49,26 @@ class Scanner:
         self._find_words = _automaton(list(owners)).find_matches_as_indexes if owners else None
         self._phrases = any(" " in word for word in owners)
 
-    def scan(
-        self, queue: Sequence[Queued], violations: list[list[Violation]], errors: list[list[RuleError]]
-    ) -> None:
+    def scan(self, queue: Queue, violations: ByNumber[Violation], errors: ByNumber[RuleError]) -> None:
         """Adds what the rules find to the lists of each message's sample."""
-        encoded = [content.encode() for _sample, _index, content in queue]
+        numbers, indexes, contents = queue
+        encoded = list(map(str.encode, contents))
         normalised = {}
         # Messages that hit the same patterns run the same code, which is much faster back to back.
-        for hits, position in sorted(self._patterns.screen(encoded), key=_FIRST):
-            (sample, index, content), data = queue[position], encoded[position]
+        for hits, at in sorted(self._patterns.screen(encoded), key=_FIRST):
+            number, index, data = numbers[at], indexes[at], encoded[at]
             if hits[-1] == self._unsettled:
-                text = normalised[sample, index] = normalise(content)
-                violations[sample] += self._triggered_twice(hits[:-1], text, data, index, errors[sample])
+                text = normalised[at] = normalise(contents[at])
+                violations[number] += self._triggered_twice(hits[:-1], text, data, index, errors[number])
             else:
-                violations[sample] += self._triggered(hits, Text(content), data, index, errors[sample])
+                violations[number] += self._triggered(hits, Text(contents[at]), data, index, errors[number])
         if self._find_words:
-            for sample, index, content in queue:
-                folded = (normalised.get((sample, index)) or Text(content)).casefolded()
+            for at, content in enumerate(contents):
+                folded = (normalised.get(at) or Text(content)).casefolded()
                 if self._phrases:
                     folded = folded.single_spaced()
                 if places := self._find_words(folded.value, True):
-                    violations[sample] += self._worded(places, folded, index)
+                    violations[numbers[at]] += self._worded(places, folded, indexes[at])
 
     def _triggered(
         self, hits: list[int], text: Text, data: bytes, index: int, errors: list[RuleError]
