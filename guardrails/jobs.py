@@ -1,7 +1,6 @@
 """Runs a test that needs a model or a service in a worker, while the page polls."""
 
 import msgspec
-from django.utils import translation
 
 from forge.jobs import queue
 from forge.jobs.models import Job
@@ -16,7 +15,6 @@ class Question(msgspec.Struct):
     trial: Trial
     sample: Sample
     guardian_id: int | None
-    language: str | None = msgspec.field(default_factory=translation.get_language)
 
 
 class Answer(msgspec.Struct):
@@ -49,5 +47,4 @@ def collect(job: Job) -> Answer | None:
 
 def run(lease: queue.Lease) -> None:
     question = msgspec.convert(lease.payload, Question)
-    with translation.override(question.language):
-        lease.answer(msgspec.to_builtins(answer(question)))
+    lease.answer(msgspec.to_builtins(answer(question)))

@@ -9,6 +9,7 @@ from typing import Literal
 from msgspec import Struct, json, structs
 
 from guardrails.engine.errors import InputError, _, unknown_name
+from guardrails.engine.rules.base import gettext_noop
 
 from .downloads import Download, fetch, is_local
 from .items import Item
@@ -27,8 +28,8 @@ class Entry(Struct, frozen=True, kw_only=True):
     rows: int
     languages: list[str]
     licence: str = "Apache-2.0"
-    source: str = "Forge (model-labelled)"
-    credit: str = "Written for Forge and model-labelled."
+    source: str = gettext_noop("Forge (model-labelled)")
+    credit: str = gettext_noop("Written for Forge and model-labelled.")
     description: str
     suggested_preset: str | None = None
 

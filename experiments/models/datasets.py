@@ -6,6 +6,7 @@ from django.contrib.auth.models import User
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
 
 from forge.projects.models import Project
 from guardrails.models import Guardian
@@ -20,22 +21,27 @@ class Dataset(models.Model):
         INLINE = "inline"
 
     kind = models.CharField(max_length=10, choices=Kind)
-    project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="datasets")
-    guardian = models.ForeignKey(Guardian, models.CASCADE, null=True, related_name="datasets")
-    name = models.TextField()
-    description = models.TextField(blank=True)
-    goal = models.FloatField(null=True)
+    project = models.ForeignKey(
+        Project, models.CASCADE, null=True, related_name="datasets", verbose_name=_("Project")
+    )
+    guardian = models.ForeignKey(
+        Guardian, models.CASCADE, null=True, related_name="datasets", verbose_name=_("Guardian")
+    )
+    name = models.TextField(_("Name"))
+    description = models.TextField(_("Description"), blank=True)
+    goal = models.FloatField(_("Goal"), null=True)
     #: The classes that accuracy is given for; empty for those that occur.
-    actions = models.JSONField(default=list)
+    actions = models.JSONField(_("Action list"), default=list)
     #: Whether pinning needs a passing experiment on this dataset.
-    required = models.BooleanField(default=False)
+    required = models.BooleanField(_("Required for pinning"), default=False)
     #: Deleted, but kept for the runs that refer to it.
     hidden = models.BooleanField(default=False)
     #: The newest finished version's number; 0 while the first is being imported.
-    latest = models.IntegerField(default=0)
-    created = models.DateTimeField(auto_now_add=True)
+    latest = models.IntegerField(_("Latest"), default=0)
+    created = models.DateTimeField(_("Created"), auto_now_add=True)
 
     class Meta:
+        verbose_name, verbose_name_plural = _("dataset"), _("datasets")
         constraints = [
             models.UniqueConstraint(
                 fields=["guardian", "name"], condition=Q(kind="guardian"), name="one_dataset_per_name"

@@ -3,6 +3,7 @@
 from django.contrib.auth.models import User
 from django.db import models
 from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
 
 from forge.projects.models import Project
 from guardrails.models import Guardian
@@ -11,11 +12,11 @@ from .datasets import DatasetItem, DatasetVersion
 
 
 class Status(models.TextChoices):
-    QUEUED = "queued"
-    RUNNING = "running"
-    COMPLETE = "complete"
-    ERROR = "error"
-    CANCELLED = "cancelled"
+    QUEUED = "queued", _("queued")
+    RUNNING = "running", _("running")
+    COMPLETE = "complete", _("complete")
+    ERROR = "error", _("error")
+    CANCELLED = "cancelled", _("cancelled")
 
 
 ACTIVE = (Status.QUEUED, Status.RUNNING)
@@ -33,35 +34,41 @@ class ExperimentQuerySet(models.QuerySet["Experiment"]):
 
 class Experiment(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="experiments")
-    guardian = models.ForeignKey(Guardian, models.CASCADE, related_name="experiments")
-    version = models.ForeignKey(DatasetVersion, models.CASCADE, related_name="experiments")
-    name = models.CharField(max_length=200)
+    guardian = models.ForeignKey(
+        Guardian, models.CASCADE, related_name="experiments", verbose_name=_("Guardian")
+    )
+    version = models.ForeignKey(
+        DatasetVersion, models.CASCADE, related_name="experiments", verbose_name=_("Dataset version")
+    )
+    name = models.CharField(_("Name"), max_length=200)
     description = models.TextField(blank=True)
     author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
-    created = models.DateTimeField(auto_now_add=True)
+    created = models.DateTimeField(_("Started"), auto_now_add=True)
 
     # The snapshot: all that decides the results, copied when the run is created.
-    label = models.TextField()
+    label = models.TextField(_("Policies"))
     draft = models.BooleanField(default=False)
     process_type = models.CharField(max_length=40)
     process_types = models.JSONField()
     model_config = models.JSONField(default=dict)
     #: The Goal, the other floors and whether skipped rows are allowed.
-    floors = models.JSONField(default=dict)
+    floors = models.JSONField(_("Gates"), default=dict)
     actions = models.JSONField(default=list)
     forge_version = models.CharField(max_length=40)
     #: The models and services that the rules resolved to.
     backends = models.JSONField(default=list)
 
-    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED, db_index=True)
-    error = models.TextField(blank=True)
+    status = models.CharField(
+        _("Status"), max_length=10, choices=Status, default=Status.QUEUED, db_index=True
+    )
+    error = models.TextField(_("error"), blank=True)
     slice_size = models.IntegerField()
     total = models.IntegerField()
     done = models.IntegerField(default=0)
     finished = models.DateTimeField(null=True)
 
     #: The report's headline figures, for lists.
-    summary = models.JSONField(null=True)
+    summary = models.JSONField(_("Summary"), null=True)
     #: The snapshot's rules. Large columns stand last, where SQLite need not read past them.
     policies = models.JSONField()
     report = models.JSONField(null=True)
@@ -71,6 +78,9 @@ class Experiment(models.Model):
     tally = models.BinaryField(null=True)
 
     objects = ExperimentQuerySet.as_manager()
+
+    class Meta:
+        verbose_name, verbose_name_plural = _("experiment"), _("experiments")
 
     def __str__(self) -> str:
         return self.name
@@ -107,16 +117,22 @@ class Result(models.Model):
     """An item's trace. Its text stays in the item, and its masked text follows from `findings`."""
 
     experiment = models.ForeignKey(
-        Experiment, models.CASCADE, related_name="results", db_index=False, db_constraint=False
+        Experiment,
+        models.CASCADE,
+        related_name="results",
+        db_index=False,
+        db_constraint=False,
+        verbose_name=_("Experiment"),
     )
     item = models.ForeignKey(
         DatasetItem, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False
     )
-    position = models.IntegerField()
+    position = models.IntegerField(_("Position"))
     #: A number from the slice's `outcomes`, so one index serves every filter.
     outcome = models.IntegerField()
     #: JSON of the violations, errors, scores and usage, if there are any.
-    findings = models.TextField(null=True)  # noqa: DJ001
+    findings = models.TextField(_("Findings"), null=True)  # noqa: DJ001
 
     class Meta:
+        verbose_name, verbose_name_plural = _("result"), _("results")
         indexes = [models.Index(fields=["experiment", "outcome"], name="result_outcome")]

@@ -5,6 +5,7 @@ Locks are taken in one order: Guardian, dataset, jobs, run. Writing results take
 
 from contextlib import suppress
 
+from django.conf import settings
 from django.db import OperationalError, transaction
 from django.db.models import F, QuerySet
 from django.db.models.functions import Now
@@ -27,7 +28,8 @@ def lock(guardian_id: int | None, dataset_id: int | None = None) -> None:
 
 
 def report_job(run: Experiment) -> Job:
-    return Job(kind="report", subject=run.subject, payload={"run": run.pk})
+    """The stored report is the same whoever ran it. Pages word its gate afresh."""
+    return Job(kind="report", subject=run.subject, payload={"run": run.pk}, language=settings.LANGUAGE_CODE)
 
 
 def schedule(run: Experiment) -> None:

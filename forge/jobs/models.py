@@ -1,6 +1,12 @@
 """Work that is waiting or leased, and the workers that are alive."""
 
+from django.conf import settings
 from django.db import models
+from django.utils.translation import get_language
+
+
+def current_language() -> str:
+    return get_language() or settings.LANGUAGE_CODE
 
 
 class Job(models.Model):
@@ -10,6 +16,8 @@ class Job(models.Model):
     #: What the job belongs to, such as `experiment:12`.
     subject = models.CharField(max_length=60, db_index=True)
     payload = models.JSONField()
+    #: The worker words errors and skipped rows for whoever asked.
+    language = models.CharField(max_length=10, default=current_language)
     #: Lower goes first. A run numbers its slices from 1, so a short run overtakes a long one.
     turn = models.IntegerField(default=0)
     #: Names the present lease; empty while there is none.

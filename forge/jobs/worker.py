@@ -12,6 +12,7 @@ from django.conf import settings
 from django.db import Error, OperationalError, connection
 from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
+from django.utils.translation import override
 
 from guardrails.engine.errors import InputError
 
@@ -73,7 +74,7 @@ def run_next() -> bool:
     if lease is None:
         return False
     try:
-        with suppress(queue.LeaseLost):
+        with suppress(queue.LeaseLost), override(lease.job.language):
             _attempt(lease)
     finally:
         _held = None

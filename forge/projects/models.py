@@ -93,3 +93,8 @@ class Activity(models.Model):
     name = models.TextField()
     detail = models.TextField(blank=True)
     created = models.DateTimeField(auto_now_add=True)
+
+    @property
+    def shown_detail(self) -> str:
+        is_role = self.kind in (Kind.PROJECT, Kind.MEMBER, Kind.INVITATION) and self.detail in Role.values
+        return str(Role(self.detail).label) if is_role else self.detail

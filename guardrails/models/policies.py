@@ -5,6 +5,7 @@ from typing import Any, TypedDict
 from django.contrib.auth.models import User
 from django.db import models
 from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
 
 from forge.projects.models import Project
 
@@ -44,14 +45,15 @@ class Policy(models.Model):
 
 
 class PolicyVersion(models.Model):
-    policy = models.ForeignKey(Policy, models.CASCADE, related_name="versions")
-    number = models.IntegerField()
-    rules = models.JSONField()
-    note = models.TextField(blank=True)
-    author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
-    created = models.DateTimeField(auto_now_add=True)
+    policy = models.ForeignKey(Policy, models.CASCADE, related_name="versions", verbose_name=_("Policy"))
+    number = models.IntegerField(_("Version"))
+    rules = models.JSONField(_("Rules"))
+    note = models.TextField(_("Note"), blank=True)
+    author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+", verbose_name=_("By"))
+    created = models.DateTimeField(_("Published"), auto_now_add=True)
 
     class Meta:
+        verbose_name, verbose_name_plural = _("policy version"), _("policy versions")
         constraints = [models.UniqueConstraint(fields=["policy", "number"], name="one_version_per_number")]
 
     def __str__(self) -> str:
