@@ -115,12 +115,11 @@ class DatasetAdmin(ProjectRows):
 class ExperimentAdmin(ProjectRows):
     list_display = ["name", "guardian", "version", "status", "accuracy", "result_list", "created"]
     list_filter = ["status"]
-    list_select_related = ["guardian", "version__dataset"]
     search_fields = ["name"]
     fields = ["name", "guardian", "version", "label", "status", "error", "floors", "summary", "result_list"]
 
     def get_queryset(self, request: Any) -> QuerySet[Any]:
-        return super().get_queryset(request).brief()  # type: ignore[attr-defined,no-any-return]
+        return super().get_queryset(request).brief().select_related("guardian")  # type: ignore[attr-defined,no-any-return]
 
     @admin.display(description=_("Accuracy"))
     def accuracy(self, run: Experiment) -> str:

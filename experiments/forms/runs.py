@@ -12,7 +12,7 @@ from experiments.services import choices, runs
 from forge.projects.models import Membership
 from guardrails.models import Guardian, Snapshot
 from guardrails.services import selection
-from guardrails.services.grants import may_execute
+from guardrails.services.grants import may_execute, require_execute
 
 _DRAFT = "draft"
 _FLOORS = ("goal", "min_f1", "min_recall", "max_fpr")
@@ -94,6 +94,14 @@ class RunForm(forms.Form):
             self.fields[f"version_{policy.pk}"] = forms.ChoiceField(
                 choices=versions, required=False, widget=select
             )
+
+    def require_rights(self) -> None:
+        """A choice that the role rules out is refused as such (403), and not as a mistake in the form."""
+        if any(self.data.get(f"version_{policy.pk}") == _DRAFT for policy in self.policies):
+            runs.require_drafts(self.membership)
+        wanted = {self["corpus"].data, *(self["also"].data or ())} - self.options.keys()
+        if wanted and wanted & choices.options(choices.own_datasets(self.guardian)).keys():
+            require_execute(self.membership, self.guardian)
 
     def policy_fields(self) -> list[tuple[forms.BoundField, forms.BoundField]]:
         return [(self[f"use_{policy.pk}"], self[f"version_{policy.pk}"]) for policy in self.policies]

@@ -68,8 +68,8 @@ def prepare(
     model_config: dict[str, Any] | None = None,
 ) -> Setup:
     """`model_config` overrides the Guardian's, field by field."""
-    if any(snapshot["version"] is None for snapshot in snapshots) and not membership.is_developer:
-        raise PermissionDenied(_("Running a draft needs the role Developer."))
+    if any(snapshot["version"] is None for snapshot in snapshots):
+        require_drafts(membership)
     if not snapshots:
         raise InputError(_("Choose at least one policy."))
     config = selection.model_config(guardian.model_config | (model_config or {}))
@@ -77,6 +77,11 @@ def prepare(
     return Setup(
         membership, guardian, snapshots, policies, selection.process_type(guardian, process_type), config
     )
+
+
+def require_drafts(membership: Membership) -> None:
+    if not membership.is_developer:
+        raise PermissionDenied(_("Running a draft needs the role Developer."))
 
 
 def require_runnable(membership: Membership, guardian: Guardian, dataset: Dataset) -> None:
@@ -156,8 +161,8 @@ def require_control(membership: Membership, run: Experiment) -> None:
 def require_rerunnable(membership: Membership, run: Experiment) -> None:
     """Whether someone could start this run today."""
     require_runnable(membership, run.guardian, run.version.dataset)
-    if run.draft and not membership.is_developer:
-        raise PermissionDenied(_("Running a draft needs the role Developer."))
+    if run.draft:
+        require_drafts(membership)
 
 
 def may_rerun(membership: Membership, run: Experiment) -> bool:

@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 from django.db.models import Case, When
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_GET, require_POST
 
@@ -59,7 +59,7 @@ def score(request: Request, policy_id: int) -> HttpResponse:
     policy = fetch(request, Policy, Role.DEVELOPER, pk=policy_id)
     option = _options(policy).get(request.POST.get("score_corpus", ""))
     if option is None:
-        return _answer(request, policy)
+        raise Http404
     try:
         trial, backends = live_score.plan(policy, rules_from(request.POST), option.version())
         if not backends:

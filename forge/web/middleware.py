@@ -19,7 +19,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from forge.logs import code_of
 from guardrails.engine.errors import InputError
 
-from .errors import Conflict, refusal
+from .errors import Conflict, not_found, refusal
 from .http import is_api, is_htmx
 
 logger = logging.getLogger(__name__)
@@ -67,6 +67,9 @@ class ConsoleMiddleware:
         if isinstance(error, ObjectDoesNotExist) or _lost_its_parent(error):
             logger.warning("A row went while a request was using it.", exc_info=error)
             return refusal(request, 409, _("Someone has just deleted something that this needs."))
+        if isinstance(error, OverflowError) and "SQLite INTEGER" in str(error):
+            # No row has such an id. Django says so itself, but not in a filter on a relation or a list.
+            return not_found(request, error)
         if isinstance(error, OperationalError):
             logger.error("The database did not answer.", exc_info=error)
             return refusal(request, 503, _("The database is unavailable, busy or full. Nothing was changed."))

@@ -89,6 +89,7 @@ def _plan(form: RunForm) -> dict[str, Any]:
 def eval_tab(request: Request, guardian_id: int) -> HttpResponse:
     guardian = fetch(request, Guardian, pk=guardian_id)
     form = RunForm(posted(request), request.membership, guardian, request.GET.get("corpus", ""))
+    form.require_rights()
     if form.is_valid():
         with errors_on(form):
             setup, data = form.setup(), form.cleaned_data

@@ -43,7 +43,7 @@ def test_a_run_without_a_policy_is_refused_on_the_form(member, tab):
 
 def test_a_member_needs_a_grant_for_a_guardians_dataset(admin, member, guardian, tab, form):
     form["also"] = f"dataset:{import_rows(guardian, ROWS).dataset_id}"
-    assert signed_in(member).post(tab, form).status_code == 422
+    assert signed_in(member).post(tab, form).status_code == 403
     grant(actor=admin, guardian=guardian, user=member)
     signed_in(member).post(tab, form)
     run_jobs()
@@ -54,7 +54,7 @@ def test_only_a_developer_runs_the_saved_draft(member, developer, policy, tab, f
     policy.refresh_from_db()
     save_draft(policy=policy, rules=blocking("x"), revision=policy.draft_revision)
     form[f"version_{policy.pk}"] = "draft"
-    assert [signed_in(user).post(tab, form).status_code for user in (member, developer)] == [422, 302]
+    assert [signed_in(user).post(tab, form).status_code for user in (member, developer)] == [403, 302]
     assert (Experiment.objects.get().draft, Experiment.objects.get().policies[0]["rules"]) == (
         True,
         blocking("x"),

@@ -1,0 +1,71 @@
+"""What an entry of the route tables says, and the groups of people that it can let in."""
+
+import json
+import re
+from dataclasses import dataclass, field
+
+from tests.support.cast import jsonl
+
+NOBODY = frozenset()
+ADMIN = NOBODY | {"admin"}
+DEVELOPER = ADMIN | {"developer"}
+GRANT = DEVELOPER | {"grantee"}
+MEMBER = GRANT | {"member"}
+OUTSIDERS = NOBODY | {"outsider", "superuser"}
+SIGNED_IN = MEMBER | OUTSIDERS
+KEY = NOBODY | {"key"}
+#: `crossed` is the admin, with a cookie for the API and a token for the console.
+ANYONE = SIGNED_IN | KEY | {"anonymous", "crossed"}
+
+RULES = [{"code": "WORDS", "type": "keyword", "action": "block", "keywords": ["sparrow"]}]
+EDITOR = {"view": "json", "source": json.dumps({"rules": RULES})}
+FILE = jsonl({"id": "new", "text": "hello", "expected_action": "pass"})
+NAMED = {"name": "fresh", "description": "Words."}
+PLACE = re.compile(r"\{([a-z_]+)\}")
+
+
+@dataclass(frozen=True)
+class Route:
+    """A request that succeeds for `allowed`. `{name}` stands for one of a World's ids."""
+
+    method: str
+    address: str
+    allowed: frozenset
+    #: A form for pages and JSON for the API, unless `multipart`. Bytes are a file.
+    body: dict = field(default_factory=dict)
+    multipart: bool = False
+    #: Whether it changes the database, or `...` if that depends on who asks. By default, all but GET do.
+    writes: object = None
+    #: The thing is the admin's own, so it does not exist for the others who have the role.
+    personal: bool = False
+    #: The ids in the query only narrow a list.
+    narrows: bool = False
+    #: What an outsider gets, where the address names no project's row.
+    outsider: int = 404
+
+    @property
+    def is_api(self):
+        return self.address.startswith("/api/")
+
+    @property
+    def changes(self):
+        return self.method != "GET" if self.writes is None else self.writes
+
+    @property
+    def places(self):
+        return list(dict.fromkeys(PLACE.findall(f"{self.address} {self.body}")))
+
+    def __str__(self):
+        return f"{self.method} {self.address} {ascii(self.body)[:200] if self.body else ''}"
+
+
+def _maker(method):
+    return lambda address, allowed, body=None, **notes: Route(method, address, allowed, body or {}, **notes)
+
+
+get, post, put, patch, delete = map(_maker, ("GET", "POST", "PUT", "PATCH", "DELETE"))
+
+
+def form(address, allowed, body=None, **notes):
+    """A page that posts to its own address."""
+    return get(address, allowed), post(address, allowed, body, **notes)
