@@ -98,6 +98,8 @@ class Card:
     values: dict[str, Any]
     is_open: bool
     has_errors: bool = False
+    #: The code that traces know the rule by, also when none was typed.
+    code: str | None = None
 
     @property
     def label(self) -> str:

@@ -15,6 +15,7 @@ from forge.web.errors import Conflict
 from forge.web.http import Request
 from guardrails.diff import diff_rules
 from guardrails.engine.errors import InputError
+from guardrails.engine.policy import parse_policy
 from guardrails.engine.rules import RULE_TYPES
 from guardrails.engine.sample import STAGES
 from guardrails.forms.editor import Editor, rules_from
@@ -135,6 +136,9 @@ def edit(request: Request, policy_id: int) -> HttpResponse:
         editor = Editor.of(policies.rules_at(policy, version), request.GET.get("view", ""))
         page = _Page(policy, editor, policy.draft_revision, outcome={"opened_version": _number(version)})
     context = _context(page)
+    with suppress(InputError):
+        for card, rule in zip(context["cards"], parse_policy({"rules": page.editor.items}).rules, strict=False):
+            card.code = rule.code
     if request.membership.is_developer:
         context["panel"] = trials.editor_panel(policy, request.GET, page.editor.valid_rules)
     return render(request, "guardrails/policy.html", context, status=page.status)

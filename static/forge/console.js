@@ -18,6 +18,7 @@ document.addEventListener("click", async ({ target }) => {
   }
 });
 
+// Such a form needs autocomplete="off", or Back would restore a choice that the page's rows do not show.
 document.addEventListener("change", ({ target }) => {
   if (target.matches("select, [type=checkbox], [type=radio]")) {
     target.closest("form[data-autosubmit]")?.requestSubmit();

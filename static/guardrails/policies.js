@@ -41,5 +41,16 @@ if (editor) {
     editor.addEventListener(type, (event) => editor.matches(".htmx-request") && event.preventDefault());
   }
 
+  // A trace links to #rule-CODE.
+  const showRule = () => {
+    const rule = document.getElementById(decodeURIComponent(location.hash.slice(1)))?.querySelector(".rule > details");
+    if (!rule) return;
+    rule.open = true;
+    rule.querySelector("summary").focus({ preventScroll: true });
+    rule.scrollIntoView();
+  };
+  showRule();
+  addEventListener("hashchange", showRule);
+
   addEventListener("beforeunload", (event) => editor.querySelector("[data-unsaved]") && event.preventDefault());
 }

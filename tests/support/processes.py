@@ -52,9 +52,8 @@ def redis():
         yield server
 
 
-@pytest.fixture
-def page():
-    """A Chromium page. The test fails if the page logs an error or breaks the CSP."""
+@pytest.fixture(scope="module")
+def browser():
     from playwright.sync_api import expect, sync_playwright
 
     if (program := chromium()) is None:
@@ -62,11 +61,18 @@ def page():
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program)
-        page = browser.new_context(viewport={"width": 1280, "height": 860}).new_page()
-        errors = []
-        page.on("pageerror", lambda error: errors.append(str(error)))
-        page.on("console", lambda line: errors.append(line.text) if line.type == "error" else None)
-        yield page
+        yield browser
         browser.close()
+
+
+@pytest.fixture
+def page(browser):
+    """A Chromium page. The test fails if the page logs an error or breaks the CSP."""
+    page = browser.new_context(viewport={"width": 1280, "height": 860}).new_page()
+    errors = []
+    page.on("pageerror", lambda error: errors.append(str(error)))
+    page.on("console", lambda line: errors.append(line.text) if line.type == "error" else None)
+    yield page
+    page.context.close()
     # Chromium also logs a refused form, which is the page working as it should.
     assert [error for error in errors if not re.search(r"status of (400|409|422)", error)] == []
