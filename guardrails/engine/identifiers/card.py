@@ -16,6 +16,8 @@ _ISSUED = re.compile(
 _GAP = r"(?:[\s./-]{1,2}| - )"
 _FOURS = rf"(?:{_GAP}\d{{4}}){{2}}(?:{_GAP}(?:\d{{1,4}}|\d{{4}}{_GAP}\d{{3}}))?"
 _USUAL = re.compile(rf"\d{{4}}(?:{_FOURS}|{_GAP}\d{{6}}{_GAP}\d{{4,5}})")
+_IN_FOURS = re.compile(r"\d{4}([ -])\d{4}\1\d{4}\1\d{4}")
+_SERIES = re.compile(r"(?:19\d\d|20\d\d|\d\d[05]0){4}")
 _HALVED = re.compile(r"\d{6,8} \d{8,13}")
 _NEXT_GROUP = re.compile(r" (\d{4})(?!\d)")
 _DETAILS = re.compile(r"(?i)\W{1,4}(?:exp|valid|cv[vc]|(?:0[1-9]|1[0-2])/(?:20)?[23]\d(?![\d/]))")
@@ -48,7 +50,7 @@ def _is_called_a_card(number: Number) -> bool:
         return False
     digits = number.digits
     named = number.label.names and not _TIMESTAMP.fullmatch(digits)
-    printed = len(number.written) > len(digits) >= 14
+    printed = len(number.written) > len(digits) >= 14 and not _SERIES.fullmatch(digits)
     return bool(named or printed or _ISSUED.fullmatch(digits)) and not _hides_valid(number)
 
 
@@ -75,4 +77,12 @@ def _check(number: Number) -> bool:
     return not (bare and number.named("reference")) and is_valid(number.digits)
 
 
-KIND = Kind(rf"9(?:{_GAP}?9){{11,18}}", _check)
+def _is_certain(written: str) -> bool:
+    return (
+        len(written) == 19
+        and bool(_IN_FOURS.fullmatch(written))
+        and is_valid(written.replace(written[4], ""))
+    )
+
+
+KIND = Kind(rf"9(?:{_GAP}?9){{11,18}}", _check, _is_certain)

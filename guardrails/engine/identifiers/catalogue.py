@@ -11,12 +11,12 @@ _KEY_ENTITIES = ("jwt", "aws_access_key", "api_key_openai")
 
 
 def for_entities(entities: Collection[str], regions: tuple[str, ...]) -> list[Recogniser]:
-    from . import codes, emails, network, numbers
+    from . import codes, emails, iban, network, numbers
 
     every = [
         ("email", emails.EMAIL),
         ("email", emails.DISGUISED_EMAIL),
-        ("iban", codes.IBAN),
+        ("iban", iban.IBAN),
         ("mac_address", network.MAC),
         ("ip", network.IPV6),
         ("bitcoin_address", codes.BITCOIN),

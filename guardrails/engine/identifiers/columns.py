@@ -8,14 +8,18 @@ from .context import UNLABELLED, Label, in_other_field, label_of
 
 _DELIMITERS = [re.compile(source) for source in (r"\|", r"\t", "  +", ";", ",")]
 _QUOTED = re.compile(r'"[^"]*"')
-_ROW = re.compile(r"(?m)^(?![-+=|: ]+\r?$).{0,1000}$")
+_LONGEST_ROW = 1000
+# A line of dashes under the header is no row.
+_ROW = re.compile(rf"(?m)^(?![-+=|: ]+\r?$).{{0,{_LONGEST_ROW}}}$")
 _VALUE = re.compile(r"\d{3}|@")
 _CELL_START = re.compile(r'(?:[|\t;,\n] ?|  )"?\Z')
 _CELL_END = re.compile(r'"?(?: ?[|\t;,\r\n]|  | ?\Z)')
 
 
 def _cells(row: str, delimiter: re.Pattern[str]) -> list[str]:
-    return delimiter.split(_QUOTED.sub(lambda cell: delimiter.sub(" ", cell[0]), row).lstrip(" "))
+    if '"' in row:
+        row = _QUOTED.sub(lambda cell: delimiter.sub(" ", cell[0]), row)
+    return delimiter.split(row.lstrip(" "))
 
 
 @lru_cache(maxsize=1024)
@@ -42,7 +46,7 @@ class Columns:
             self._read()
         row = bisect_right(self._starts, start) - 1
         table, before = self._tables[row], start - self._starts[row]
-        if not table or before > 1000 or "\n" in (cells := text[start - before : start]):
+        if not table or before > _LONGEST_ROW or "\n" in (cells := text[start - before : start]):
             return UNLABELLED
         delimiter, headings = table
         column = len(_cells(cells, delimiter)) - 1
@@ -59,6 +63,7 @@ class Columns:
             self._tables.append(table)
 
 
+@lru_cache(maxsize=1024)
 def _header(row: str) -> tuple[re.Pattern[str], list[str]] | None:
     for delimiter in _DELIMITERS:
         if len(headings := _cells(row, delimiter)) > 1:

@@ -23,10 +23,13 @@ _LIST_GAP = re.compile(
 _POINTS_ON = re.compile(r"\b(?:at|on|via)\W*$")
 _OPENS_FIELD = re.compile(r"[^\W\d]* ?(?:[:=#]|\.? ?[\d+(])")
 # A field for some other number: "Member no.", "Aktennummer", "número de socio", or an acronym.
-_OTHER_FIELD = re.compile(
-    r"(?:(?i:(?<!\bthis)(?<!\bthat)(?<=\w{4})[ _-]?(?:number|num|no|nr|id|code|nummer|numero|numarası|referenz)"
-    r"|\b(?:n[úu]m[eé]ro?|n[º°or]|nomor|номер|číslo|mã|c[óo]digo|codice|رقم)\.? (?:d[eioau] |d')?[^\W\d]{4,}(?: \w+)?)"
-    r"|[^ -~]ID|\w\w(?:番号|번호|号|號)[は은는是为]?|(?<![A-Z] )\b[A-Z]{3,8})(?: is| ist| es| est)?[ .:#=>\"*]{0,5}\Z"
+_OTHER_FIELD = (
+    r"(?:(?i:(?:(?<=\w{4})(?<!\bthis)(?<!\bthat)|(?<=\w \w{3})(?<!the)(?= no))"
+    r"[ _-]?(?:number|num|no|nr|id|code|nummer|numero|numara\w+)"
+    r"|\b(?:n[úu]m[eé]ro?|n[º°or]|nomor|номер|číslo|mã|c[óo]digo|codice|رقم)\.? (?:d[eioau] |d')?"
+    r"[^\W\d]{4,}(?: \w+)?)"
+    r"|[^ -~]ID|\w\w(?:番号|번호|号|號)[は은는是为]?|(?<![A-Z] )\b[A-Z]{3,8})"
+    r"(?: (?:is|ist|lautet|est?|[éè]|är|er|to))?[ .:#=>\"*]{0,5}\Z"
 )
 
 
@@ -153,7 +156,7 @@ def _after(value: str, end: int) -> Label:
 
 def in_other_field(value: str, start: int) -> bool:
     """Whether a value is introduced as some kind of number, which may be in no list of words."""
-    return bool(_OTHER_FIELD.search(value, max(start - 40, 0), start))
+    return bool(re.compile(_OTHER_FIELD).search(value, max(start - 40, 0), start))
 
 
 def mentions(value: str, start: int, *kinds: str) -> bool:

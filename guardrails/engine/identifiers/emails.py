@@ -16,8 +16,9 @@ _DOMAIN = (
     r"|[가-힣]+\.(?:한국|(?:co\.|or\.)?kr|com|net)|\[[0-9.]{7,15}\])"
 )
 # An address is found by its at sign, and the name before that is read backwards.
+_NAME_CHAR = f"{_LETTER}0-9_%+"
 _NAME_REVERSED = re.compile(
-    rf"""(?:[{_LETTER}0-9_%+]+|-(?!-)|[.'](?=[{_LETTER}0-9_%+-]))+(?<![%+.'-])|[가-힣]{{2,5}}|"[\w .]{{1,64}}\""""
+    rf"""(?:[{_NAME_CHAR}]+|-(?!-)|[.'](?![.']))+(?<![%+.'-])|[가-힣]{{2,5}}|"[\w .]{{1,64}}\""""
 )
 _LONGEST_NAME = 256
 _FILE_TYPES = (

@@ -15,14 +15,18 @@ _PROVINCE = re.compile(
 _MOBILE = re.compile(r"01\d-\d{3,4}-\d{4}|0\d\d?-\d{3,4}-\d{4}")
 _SSN = re.compile(r"\d{3}(?:[ .-]| - )?\d\d(?:[ .-]| - )?\d{4}")
 _ISSUED_SSN = re.compile(r"(?!000|666|9)\d{3}(?!00)\d\d(?!0000)\d{4}")
-_TWO_VALUES = re.compile(r"^\d{3}[ .-]?\d\d[ .-]?\d{4}[ /]|[ /]\d{3}-\d\d-\d{4}|[./-](?:19|20)\d\d\b")
+# An SSN with a neighbour, a date, or the office's phone number.
+_NO_FOREIGN_SSN = re.compile(
+    r"^(?:1[ .-])?\d{3}[ .-]\d{3}[ .-]\d{4}$|"
+    r"^\d{3}[ .-]?\d\d[ .-]?\d{4}[ /]|[ /]\d{3}-\d\d-\d{4}|[./-](?:19|20)\d\d\b"
+)
 _RESIDENT = r"9{6}(?:[ .-]| - |- | -)?9{7}|9{6}-9"
 
 
 def _ssn(number: Number) -> bool:
-    if not _SSN.fullmatch(number.written):
+    if len(number.digits) != 9 or not _SSN.fullmatch(number.written):
         # Other countries' social security numbers have other lengths and groups.
-        return number.named("ssn") and not _TWO_VALUES.search(number.written)
+        return number.named("ssn") and not _NO_FOREIGN_SSN.search(number.written)
     if number.cued("ssn"):
         return True
     if not number.stands_alone or number.written[3] not in "- " or number.written[3] != number.written[6]:

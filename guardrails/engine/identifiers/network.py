@@ -12,8 +12,8 @@ _OCTET = r"(?:25[0-5]|2[0-4]\d|[01]?\d?\d)"
 _V4 = re.compile(rf"(?!0+\.|255\.){_OCTET}(?:\.{_OCTET}){{3}}")
 _WELL_KNOWN = ("192.", "172.", "198.51.100.", "203.0.113.", "127.0.0.", "169.254.")
 # Few addresses are made of such small numbers, and most versions are.
-_SMALL = re.compile(r"\d\.1?\d\.1?\d\.1?\d")
-_LOW = re.compile(r"(?!10\.)[12]?\d\.1?\d\.")
+_SMALL = re.compile(r"\d\.(?:1?\d\.1?\d\.1?\d|\d\d\.\d\.\d)")
+_LOW = re.compile(r"(?!10\.)[12]?\d\.(?:1?\d\.|\d\d\.\d\.0$)")
 _ROUND = re.compile(r"\d\d?(?:\.\d{3}){2}\.000")
 _PRODUCT = re.compile(r"[A-Z][A-Za-z]+(?<!ed)(?<!From) $")
 _FAMOUS = ("1.1.1.1", "1.0.0.1", "8.8.8.8", "8.8.4.4", "9.9.9.9", "4.2.2.2", "1.2.3.4", "5.6.7.8")
@@ -105,7 +105,11 @@ def _is_mac(value: str, start: int, end: int) -> bool:
     return evident or bool(_CALLED_MAC.search(value, max(start - 30, 0), start))
 
 
-IPV4 = Kind(r"9{1,3}(?:\.9{1,3}){3}", _is_v4)
+IPV4 = Kind(
+    r"9{1,3}(?:\.9{1,3}){3}",
+    _is_v4,
+    lambda written: written.startswith(_WELL_KNOWN) and _V4.fullmatch(written),
+)
 IPV6 = proposed(_V6_RUN, _confirm_v6)
 MAC = checked(
     "mac_address",

@@ -75,3 +75,5 @@ class Kind(NamedTuple):
 
     shape: str
     check: Callable[[Number], object]
+    #: Told from the written form alone that no words could change the answer, which saves reading them.
+    certain: Callable[[str], object] | None = None

@@ -1,7 +1,7 @@
 """Cuts runs of digits into the numbers they hold, and asks each numeric entity whether it is one."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 
 from ..detectors import Match
@@ -36,12 +36,10 @@ _GLUED_AFTER = re.compile(
 )
 _YEARS = re.compile(r"(?:1[7-9]|20)\d\d ?- ?(?:1[89]|20)\d\d")
 _SEPARATORS = b" \t\n\r\f./()+-"
-_COLUMN_REACH = 200
+_LIST_REACH = 200
 # Deep in a long row of numbers no word is in reach, so only a value's own form can tell.
 _DEEP = 60
 _TELLING = re.compile(r"(\d{4} (?:\d{4} \d{4} \d{4}|\d{6} \d{4,5}))\b|[+(]|0\d\d? |\d{3} \d{3} \d{4}|\S{7}")
-
-_Checks = list[tuple[str, Callable[[Number], object]]]
 
 
 class _Reader:
@@ -50,9 +48,9 @@ class _Reader:
         self._regions = regions
         self._checks = lru_cache(maxsize=4096)(self._checks_for)
 
-    def _checks_for(self, shape: bytes) -> _Checks:
+    def _checks_for(self, shape: bytes) -> list[tuple[str, Kind]]:
         kinds = self._kinds.items()
-        return [(entity, kind.check) for entity, kind in kinds if re.fullmatch(kind.shape, shape.decode())]
+        return [(entity, kind) for entity, kind in kinds if re.fullmatch(kind.shape, shape.decode())]
 
     def find(self, text: str) -> list[Match]:
         found: list[Match] = []
@@ -98,6 +96,13 @@ class _Reader:
         checks = self._checks(shape_of(written))
         if not checks:
             return False
+        glued = bool(
+            (text[start - 1] != " " and _GLUED_BEFORE.match(text, start)) or _GLUED_AFTER.match(text, end)
+        )
+        entity, kind = checks[0]
+        if kind.certain and not glued and kind.certain(written):
+            found.append(Match(start, end, entity))
+            return True
         digits = written.encode().translate(None, _SEPARATORS).decode()
         # Zeros alone, or nines alone, show a format.
         if not digits.strip("0") or not digits.strip("9"):
@@ -106,13 +111,10 @@ class _Reader:
         if not label.kind:
             label = label_of(text, start, end)
         if found and not label.kind:
-            label = _column_label(text, start, written, found[-1])
-        glued = bool(
-            (text[start - 1] != " " and _GLUED_BEFORE.match(text, start)) or _GLUED_AFTER.match(text, end)
-        )
+            label = _list_label(text, start, written, found[-1])
         number = Number(text, start, end, written, digits, label, glued, self._regions)
-        for entity, check in checks:
-            if check(number):
+        for entity, kind in checks:
+            if kind.check(number):
                 found.append(Match(number.start, number.end, entity))
                 return True
         return False
@@ -125,9 +127,12 @@ def _is_filler(text: str, start: int) -> bool:
     return not form or bool(form[1] and not card.is_valid(form[1].replace(" ", "")))
 
 
-def _column_label(text: str, start: int, written: str, above: Match) -> Label:
-    """In a list, the heading's word reaches only the first lines. Later lines follow the line above."""
-    if start - above.end > _COLUMN_REACH or text.count("\n", above.end, start) != 1:
+def _list_label(text: str, start: int, written: str, above: Match) -> Label:
+    """In a list, the heading's word reaches only the first values. Later values follow the one before."""
+    if start - above.end > _LIST_REACH:
+        return UNLABELLED
+    # Within a line, bare digits of the same length are as likely some other number.
+    if text.count("\n", above.end, start) != 1 and (above.entity != "phone" or written.isdigit()):
         return UNLABELLED
     alike = shape_of(text[above.start : above.end]) == shape_of(written)
     return Label(above.entity or "") if alike else UNLABELLED

@@ -15,7 +15,7 @@ _KEY = (
     r"|subscription|app)[ _-]?key(?:_base)?|(?:api|인증|시크릿|액세스) ?키|토큰|시크릿"
 )
 _PASSWORD_LEADS = (
-    r"""--password +|<password>|identified by +|sshpass -p ?|mysql(?:dump)?(?: [\w.=-]+){0,6}? (?-i:-p)"""
+    r"""--password +|<password>|identified by +'|sshpass -p ?|mysql(?:dump)?(?: [\w.=-]+){0,6}? (?-i:-p)"""
     r"""|redis-cli(?: [\w.-]+){0,6}? -a +|curl(?: [!-~]+){0,6}? (?:-u|--user) ["']?[\w.@-]+:"""
 )
 _KEY_LEADS = r"--(?:token|api-key) +|[?&]sig=|(?-i:ENV \w*(?:SECRET|TOKEN|_KEY)) +"

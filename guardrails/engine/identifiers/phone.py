@@ -152,8 +152,8 @@ def _by_weaker_signs(number: Number, cued: bool) -> bool:
     if written.startswith("00") and _plan_says(f"+{written[2:]}", None)[1]:
         return True
     printed = not bare and not number.partial and _PRINTED.fullmatch(written)
-    if not printed and in_other_field(number.text, number.start):
-        return not bare and _as_printed(number)
+    if in_other_field(number.text, number.start):
+        return bool(printed and (cued or "(" in written)) or (not bare and _as_printed(number))
     if cued and not number.partial and (not bare or written[0] == "0" or len(written) > 8):
         return len(number.digits) < 14
     if printed and not number.label.kind and _among_contact_details(number):
@@ -175,7 +175,8 @@ def _in_local_script(number: Number) -> bool:
 
 def _among_contact_details(number: Number) -> bool:
     around = number.text[max(number.start - 100, 0) : number.end + 100]
-    if "@" in around or "(" in number.written:
+    set_apart = number.text.endswith(("(", ": "), 0, number.start)
+    if "@" in around or "(" in number.written or set_apart:
         return True
     return _follows_preposition(number) or number.mentioned("phone")
 

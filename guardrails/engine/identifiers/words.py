@@ -37,7 +37,8 @@ CUES = {
         தொலைபேசி, கைபேசி, ఫోన్, 微信?, 打给, 回电, 行動, 市話, 直通, 内線?, 自宅?, 代表?, bereik*, celu,
         comuníque*, comunica*, мій номер, свяж*, зв'яз*, registered mobile, m-pesa?, 收件人?, 收货人?,
         rückfrage*, når mig, når oss, nå mig, mera number, yhtey*, suna, sunati, fono, 手提, fragen?,
-        questions?, enquiries?, inquiries?, queries?
+        questions?, enquiries?, inquiries?, queries?, richiam*, márca*, marcar, marque al, retornar?,
+        txt me, atención al cliente, customer service?, customer care?, kundenservice?, service client?
     """,
     "credit_card": """
         card, cards, cardnumber, cardno, cardnum, creditcard*, debitcard*, credit?, debit?, cc, ccn,
@@ -135,7 +136,9 @@ CUES = {
         pesanan, nric, mykad, bvn, nin, ahv, 請求書番号, 会員番号, 受付番号, 予約番号, 社員番号, 管理番号,
         契約番号, 顧客番号, お客様番号, 法人番号, 問い合わせ番号, 問合せ番号, 发票, 發票, 工号, 学号, 税号,
         邮编, 流水号, 統一編號, 編號, 모델, आधार, loan, bytes, duration, elapsed, radicado, symbol,
-        택배 번호, 金额, 金額, qq, tổng, montant, importe, importo, valor, сумма, kwota, tutar, bedrag
+        택배 번호, 金额, 金額, qq, tổng, montant, importe, importo, valor, сумма, kwota, tutar, bedrag,
+        referenz*, mandatsreferenz, kassenzeichen, verwendungszweck, sales, volume, meeting id,
+        zoom meeting, conference id, passcode, matricola, เลขที่, mã đơn, localizador, orden
     """,
 }
 

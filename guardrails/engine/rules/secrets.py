@@ -12,7 +12,8 @@ from .base import Rule, gettext_noop
 SecretKind = Literal[
     "aws_access_key", "api_key_anthropic", "api_key_openrouter", "api_key_openai", "api_key_google",
     "api_key_groq", "api_key_xai", "api_key_perplexity", "api_key_nvidia", "api_key_tavily",
-    "api_key_pinecone", "api_key_langsmith", "supabase_token", "age_key", "huggingface_token", "replicate_token",
+    "api_key_pinecone", "api_key_langsmith", "supabase_token", "age_key", "huggingface_token",
+    "replicate_token",
     "github_token", "gitlab_token", "slack_token", "slack_webhook", "discord_webhook", "discord_token",
     "telegram_token", "stripe_key", "square_token", "shopify_token", "twilio_key", "sendgrid_key",
     "mailgun_key", "mailchimp_key", "npm_token", "pypi_token", "docker_token", "digitalocean_token",

@@ -7,9 +7,11 @@ import phonenumbers
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from stdnum import luhn, numdb
 
 from guardrails.engine.detectors import Finding, Inspector, Match
 from guardrails.engine.engine import Engine
+from guardrails.engine.identifiers import card, iban
 from guardrails.engine.policy import parse_policy, preset_document
 from guardrails.engine.rules.pii import Entity
 from guardrails.engine.sample import Message, Sample
@@ -26,7 +28,7 @@ def table(name, engine):
         if heading := re.fullmatch(r"\[(\w+)\]", line):
             entity = heading[1]
         elif line and not line.startswith("# "):
-            yield pytest.param(engine, entity, line.replace("⏎", "\n"), id=line)
+            yield pytest.param(engine, entity, line.replace("⏎", "\n").replace("⇥", "\t"), id=line)
 
 
 @pytest.mark.parametrize(
@@ -36,6 +38,33 @@ def test_exactly_the_marked_values_are_found(engine, entity, marked):
     found, entities = remark(engine, marked)
     assert found == marked
     assert entity == "mixed" or entities <= {entity}
+
+
+@pytest.mark.parametrize("named", [False, True], ids=["default regions", "own region"])
+@pytest.mark.parametrize(("_engine", "region", "marked"), list(table("documents.txt", None)))
+def test_a_document_from_another_country_keeps_its_other_numbers(_engine, region, marked, named):
+    engine = engine_of({"type": "pii", "regions": [region]}) if named else SHIELD
+    assert remark(engine, marked)[0] == marked
+
+
+def test_the_iban_forms_are_those_of_the_registry():
+    def spelled(structure):
+        return "".join(kind * int(count) for count, kind in re.findall(r"(\d+)!?(.)", structure))
+
+    registry = {entry[1]: spelled(entry[3]["bban"]) for entry in numdb.get("iban").prefixes}
+    assert {country: spelled(structure) for country, structure in iban.STRUCTURES.items()} == registry
+
+
+@given(st.from_regex(r"4[0-9]{15}|37[0-9]{13}", fullmatch=True))
+def test_one_last_digit_makes_a_card_valid(digits):
+    valid = [last for last in "0123456789" if card.is_valid(digits[:-1] + last)]
+    assert valid == [luhn.calc_check_digit(digits[:-1])]
+
+
+@pytest.mark.parametrize("value", ["4242 4242 4242 4242", "415 555 0132", "+44 20 7946 0381", "418-62-3957"])
+def test_a_value_is_found_deep_in_a_row_of_numbers(value):
+    marked = f"{'71 ' * 40}«{value}»{' 71' * 40}"
+    assert remark(SHIELD, marked)[0] == marked
 
 
 @pytest.mark.parametrize("case", PITFALLS, ids=lambda case: case["id"])
