@@ -11,6 +11,7 @@ from django.conf import settings
 from django.db import close_old_connections
 
 from . import losses
+from .backlog import Backlog
 from .calls import Call
 
 logger = logging.getLogger(__name__)
@@ -31,9 +32,11 @@ class Lane:
         most_bytes: int,
         batch_size: int,
         attempts: int = 1,
+        backlog: Backlog | None = None,
     ) -> None:
         self.handle, self.overflow, self.failure = handle, overflow, failure
         self.most_bytes, self.batch_size, self.attempts = most_bytes, batch_size, attempts
+        self._backlog = backlog if settings.FORGE_LIVE_THREADS else None
         self._waiting: deque[tuple[Call, int]] = deque()
         self._bytes = self._failures = self._pid = 0
         self._lock, self._working = threading.Lock(), threading.Lock()
@@ -44,6 +47,8 @@ class Lane:
             if fits := self._bytes + weight <= self.most_bytes:
                 self._waiting.append((call, weight))
                 self._bytes += weight
+                if self._backlog:
+                    self._backlog.begin()
             # A thread does not survive a fork.
             if self._pid != os.getpid() and settings.FORGE_LIVE_THREADS:
                 self._pid = os.getpid()
@@ -76,6 +81,8 @@ class Lane:
         self._failures = 0
         with self._lock:
             self._bytes -= sum(self._waiting.popleft()[1] for _call in batch)
+            if self._backlog and not self._waiting:
+                self._backlog.end()
             return len(batch) == self.batch_size or self._bytes > _BATCH_BYTES
 
     def work(self) -> None:

@@ -9,6 +9,7 @@ from django.conf import settings
 from guardrails import otlp
 
 from . import losses, shadow, writing
+from .backlog import Backlog
 from .calls import Call
 from .lanes import Lane
 from .losses import Loss
@@ -45,7 +46,13 @@ def _export(calls: Sequence[Call]) -> None:
 
 
 traces = Lane(
-    _write, overflow=Loss.DROPPED, failure=Loss.FAILED, most_bytes=256 * _MIB, batch_size=1000, attempts=40
+    _write,
+    overflow=Loss.DROPPED,
+    failure=Loss.FAILED,
+    most_bytes=256 * _MIB,
+    batch_size=1000,
+    attempts=40,
+    backlog=Backlog(),
 )
 shadows = Lane(
     shadow.evaluate, overflow=Loss.UNSHADOWED, failure=Loss.UNSHADOWED, most_bytes=32 * _MIB, batch_size=100

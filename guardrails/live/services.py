@@ -10,7 +10,7 @@ from forge.projects.models import Kind, Verb
 from guardrails.engine.errors import InputError
 from guardrails.engine.runtime import Backend
 from guardrails.models import Guardian, GuardianKey, LiveSettings, PolicyVersion
-from guardrails.services import selection
+from guardrails.services import changes, selection
 
 from . import retention
 from .serving import with_candidate
@@ -30,6 +30,7 @@ def issue_key(*, actor: User, guardian: Guardian, name: str) -> tuple[GuardianKe
 def revoke_key(*, actor: User, key: GuardianKey) -> None:
     key.delete()
     record(key.guardian.project_id, actor, Verb.REVOKED, Kind.KEY, key.name, key.guardian.name)
+    changes.announce()
 
 
 def shadow_backends(guardian: Guardian, candidate: PolicyVersion) -> list[Backend]:
@@ -54,6 +55,7 @@ def set_text_storage(*, actor: User, guardian: Guardian, on: bool) -> None:
     if settings.store_text != on:
         settings.store_text = on
         settings.save()
+        changes.announce()
         record(
             guardian.project_id, actor, Verb.TEXT_ON if on else Verb.TEXT_OFF, Kind.GUARDIAN, guardian.name
         )
@@ -79,6 +81,7 @@ def set_shadow(*, actor: User, guardian: Guardian, candidate: PolicyVersion | No
         shadow_backends(guardian, candidate)
     settings.shadow = candidate
     settings.save()
+    changes.announce()
     _record_change(actor, guardian, f"shadow = {candidate or '–'}")
 
 

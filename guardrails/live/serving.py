@@ -1,4 +1,4 @@
-"""What a key may call. Each process reads it again twice a second, and compiles only what changed."""
+"""What a key may call. It is read again after a change and twice a second; only what changed is compiled."""
 
 import threading
 import time
@@ -11,7 +11,7 @@ from guardrails.engine.backends.config import last_change
 from guardrails.engine.engine import Engine
 from guardrails.engine.runtime import Runtime
 from guardrails.models import Guardian, GuardianKey, LiveSettings, PolicyVersion
-from guardrails.services import selection
+from guardrails.services import changes, selection
 
 FRESH_SECONDS = 0.5
 #: While one thread reads again, the others go on with what was read, up to this age.
@@ -49,6 +49,7 @@ class Served:
 class _Reading:
     served: Served
     began: float
+    change: int | None
     renewing: bool = False
 
 
@@ -100,9 +101,9 @@ def _forget_idle(now: float) -> None:
 
 def served_by(key: str) -> Served | None:
     """None for an unknown key, which is never remembered, so that a new key works at once."""
-    digest, now = digest_of(key), time.monotonic()
+    digest, now, change = digest_of(key), time.monotonic(), changes.latest()
     last = _readings.get(digest)
-    if last:
+    if last and last.change == change:
         if now - last.began < (STALE_SECONDS if last.renewing else FRESH_SECONDS):
             return last.served
         last.renewing = True
@@ -110,7 +111,7 @@ def served_by(key: str) -> Served | None:
     if served is None:
         _readings.pop(digest, None)
         return None
-    _readings[digest] = _Reading(served, now)
+    _readings[digest] = _Reading(served, now, change)
     if last is None:
         _forget_idle(now)
     return served

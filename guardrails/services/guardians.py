@@ -16,7 +16,7 @@ from forge.web.errors import unique
 from guardrails.engine.errors import InputError
 from guardrails.models import Guardian, Policy, PolicyVersion
 
-from . import selection
+from . import changes, selection
 
 _PROCESS_TYPE = re.compile(r"[\w.-]{1,40}")
 _MOST_PROCESS_TYPES = 20
@@ -84,6 +84,7 @@ def change_guardian(*, actor: User, guardian: Guardian, **fields: Any) -> None:
     _save(guardian)
     _check(guardian, list(selection.pinned_versions(guardian)))
     record(guardian.project_id, actor, Verb.CHANGED, Kind.GUARDIAN, guardian.name)
+    changes.announce()
 
 
 @transaction.atomic
@@ -101,12 +102,14 @@ def pin(*, actor: User, guardian: Guardian, versions: Sequence[PolicyVersion]) -
         guardian.pins.update_or_create(policy_id=version.policy_id, defaults={"version": version})
         detail = f"v{version.number} · {guardian.name}"
         record(guardian.project_id, actor, Verb.PINNED, Kind.POLICY, version.policy.name, detail)
+    changes.announce()
 
 
 @transaction.atomic
 def unpin(*, actor: User, guardian: Guardian, policy: Policy) -> None:
     if guardian.pins.filter(policy=policy).delete()[0]:
         record(guardian.project_id, actor, Verb.UNPINNED, Kind.POLICY, policy.name, guardian.name)
+        changes.announce()
 
 
 def delete_guardian(*, actor: User, guardian: Guardian) -> None:
@@ -116,3 +119,4 @@ def delete_guardian(*, actor: User, guardian: Guardian) -> None:
         hooks().before_delete(guardian)
         guardian.delete()
         record(guardian.project_id, actor, Verb.DELETED, Kind.GUARDIAN, guardian.name)
+        changes.announce()

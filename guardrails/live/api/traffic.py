@@ -13,7 +13,7 @@ from forge.web.api import Listing, Window, listing
 from forge.web.http import Request
 from guardrails.models import Guardian, LiveTrace
 
-from .. import figures, stored
+from .. import backlog, figures, stored
 from ..filters import MatchFilter, Scope, TraceFilter, matched_texts
 
 router = Router(tags=["live"])
@@ -74,6 +74,7 @@ def list_matches(
 ) -> Any:
     """Live violations of the project, or of one Guardian, newest first."""
     owner = workspace(request) if guardrail_id is None else fetch(request, Guardian, pk=guardrail_id)
+    backlog.wait()
     page = listing(chosen.apply(owner.live_matches.all()), window, lambda match: match)
     texts = matched_texts(page["items"]) if request.membership.is_developer else {}
     return page | {"items": [vars(match) | {"text": texts.get(match.pk)} for match in page["items"]]}
@@ -85,6 +86,7 @@ def list_live_traces(
 ) -> Any:
     """Newest first."""
     guardian = fetch(request, Guardian, pk=guardian_id)
+    backlog.wait()
     return listing(chosen.apply(guardian.live_traces.all()), window, _trace_json)
 
 
@@ -99,5 +101,6 @@ def get_live_trace(request: Request, guardian_id: int, trace_id: int) -> Any:
 def get_live_figures(request: Request, guardian_id: int, scope: Query[Scope]) -> Any:
     """What the monitor shows. The default range is 24h."""
     guardian = fetch(request, Guardian, pk=guardian_id)
+    backlog.wait()
     lost = figures.lost(guardian, scope) if request.membership.is_admin else None
     return figures.figures(guardian, scope).model_dump() | {"lost": lost}

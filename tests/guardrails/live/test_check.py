@@ -7,8 +7,8 @@ from experiments.services import corpora
 from experiments.services.results import Filter, Results
 from guardrails.engine.policy import preset_document
 from guardrails.live import serving
-from guardrails.live.services import revoke_key
-from guardrails.services.guardians import change_guardian, create_guardian, unpin
+from guardrails.live.services import revoke_key, set_text_storage
+from guardrails.services.guardians import change_guardian, create_guardian, delete_guardian, pin, unpin
 from tests.support.cast import Api
 from tests.support.live import EMAIL, App, a_second_passes, pin_rules, version_of
 from tests.support.runs import blocking, finished_run
@@ -143,3 +143,23 @@ def test_the_openapi_page_lists_the_live_routes(admin):
     for route in ("check", "beta/litellm_basic_guardrail_api"):
         schemes = paths[f"/api/guardrail/{{guardian_id}}/{route}"]["post"]["security"]
         assert schemes == [{"GuardianKeyBearer": []}, {"GuardianKeyHeader": []}]
+
+
+def test_a_change_holds_from_the_next_call(
+    admin, guardian, app, monkeypatch, django_capture_on_commit_callbacks
+):
+    monkeypatch.setattr(serving, "FRESH_SECONDS", 60)
+
+    def after(change, **arguments):
+        with django_capture_on_commit_callbacks(execute=True):
+            change(actor=admin, guardian=guardian, **arguments)
+        return app.check("bluebird", stage="tool")
+
+    version = version_of(guardian, "words", blocking("bluebird"))
+    assert app.check("bluebird", stage="tool").status_code == 400
+    assert after(change_guardian, process_types=["tool"]).json()["action"] == "pass"
+    assert after(pin, versions=[version]).json()["action"] == "block"
+    assert after(unpin, policy=version.policy).json()["action"] == "pass"
+    after(set_text_storage, on=True)
+    assert serving.served_by(app.key).settings.store_text
+    assert after(delete_guardian).status_code == 401

@@ -1,5 +1,4 @@
 import sqlite3
-import time
 from contextlib import closing
 
 import httpx
@@ -25,9 +24,10 @@ def test_a_real_server_traces_every_call_by_the_time_it_stops_and_keeps_no_text(
                 return {client.post(path, json=body, headers=headers).status_code for _call in range(20)}
 
             assert statuses(revoked) == {200}
+            assert api.get("/guardrail/match", params={"guardrail_id": guardian}).json()["count"] == 20
+            assert statuses(revoked) == {200}
             api.delete(f"/guardrail/{guardian}/keys/{revoked['id']}")
             api.close()
-            time.sleep(1)
             assert statuses(revoked) == {401}
             assert statuses(kept) == {200}
         site.server.terminate()
@@ -39,5 +39,5 @@ def test_a_real_server_traces_every_call_by_the_time_it_stops_and_keeps_no_text(
     ]
     with closing(sqlite3.connect(site.folder / "data" / "forge.sqlite3")) as database:
         query = "SELECT COUNT(*) FROM guardrails_livetrace WHERE guardian_id = ?"
-        assert database.execute(query, [guardian]).fetchone() == (40,)
-    assert len(received_spans(receiver)) == 40
+        assert database.execute(query, [guardian]).fetchone() == (60,)
+    assert len(received_spans(receiver)) == 60
