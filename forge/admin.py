@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, URLResolver, reverse
+from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
 from forge.projects.models import Membership
@@ -59,6 +60,9 @@ class ProjectRows(admin.ModelAdmin[Any]):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         own = {f"{self.project_path}__in": memberships(request).values("project")}
         return super().get_queryset(request).filter(**own)
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return super().changelist_view(request, {"title": capfirst(self.opts.verbose_name_plural)})
 
     def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Any:
         if (found := super().get_object(request, object_id, from_field)) is None:

@@ -22,6 +22,7 @@ def missing_packages() -> list[str]:
         "postgresql": postgres_folder(),
         "redis-server": shutil.which("redis-server"),
         "chromium": chromium(),
+        "gettext": shutil.which("xgettext"),
     }
     return [package for package, found in programs.items() if not found]
 

@@ -46,8 +46,9 @@ class TrialForm(forms.Form):
         self.turns = list(zip(data.getlist("role"), data.getlist("content"), strict=False))
 
     @property
-    def shown_turns(self) -> list[tuple[str, str]]:
-        return self.turns or [("user", ""), ("assistant", "")]
+    def shown_turns(self) -> list[dict[str, str]]:
+        turns = self.turns or [("user", ""), ("assistant", "")]
+        return [{"role": role, "content": content} for role, content in turns]
 
     def sample(self) -> Sample:
         typed, given = SampleField().to_python, self.initial

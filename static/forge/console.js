@@ -19,6 +19,21 @@ document.addEventListener("click", async ({ target }) => {
 });
 
 // Such a form needs autocomplete="off", or Back would restore a choice that the page's rows do not show.
+document.addEventListener("click", ({ target }) => {
+  if (target.closest("[data-add-turn]")) {
+    const last = document.querySelector("#turns").lastElementChild;
+    const turn = last.cloneNode(true);
+    turn.querySelector("select").value = last.querySelector("select").value === "user" ? "assistant" : "user";
+    turn.querySelector("textarea").value = "";
+    last.after(turn);
+    turn.querySelector("textarea").focus();
+  }
+  if (target.closest("[data-remove-turn]")) {
+    target.closest(".turn-input").remove();
+    document.querySelector("[data-add-turn]").focus();
+  }
+});
+
 document.addEventListener("change", ({ target }) => {
   if (target.matches("select, [type=checkbox], [type=radio]")) {
     target.closest("form[data-autosubmit]")?.requestSubmit();

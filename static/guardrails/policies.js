@@ -1,19 +1,4 @@
-// The test form's conversation, and what the rule editor needs beyond htmx.
-
-document.addEventListener("click", ({ target }) => {
-  if (target.closest("[data-add-turn]")) {
-    const last = document.querySelector("#turns").lastElementChild;
-    const turn = last.cloneNode(true);
-    turn.querySelector("select").value = last.querySelector("select").value === "user" ? "assistant" : "user";
-    turn.querySelector("textarea").value = "";
-    last.after(turn);
-    turn.querySelector("textarea").focus();
-  }
-  if (target.closest("[data-remove-turn]")) {
-    target.closest(".turn-input").remove();
-    document.querySelector("[data-add-turn]").focus();
-  }
-});
+// What the rule editor needs beyond htmx.
 
 const editor = document.querySelector("#editor");
 if (editor) {

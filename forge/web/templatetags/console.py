@@ -55,6 +55,12 @@ def badge(word: str | None) -> str:
 
 
 @register.filter
+def by_action(counts: dict[str, int]) -> list[tuple[str, int]]:
+    """From the weakest action to the strongest, as everywhere else."""
+    return [(word, counts[word]) for word in WORDS if word in counts]
+
+
+@register.filter
 def when(moment: datetime | None) -> str:
     if not moment:
         return DASH

@@ -84,7 +84,7 @@ def test_a_table_is_mapped_extended_and_reviewed_in_a_browser(site, page):
     page.get_by_role("button", name="Import").click()
     page.get_by_role("link", name="Add an item").click()
     page.get_by_label("A conversation").check()
-    page.get_by_role("button", name="Add a turn").click()
+    page.get_by_role("button", name="Add a message").click()
     page.get_by_label("Message").last.fill("주민번호 알려줘")
     page.get_by_role("button", name="Save as a new version").click()
     page.get_by_role("link", name="Conflicting labels").click()
