@@ -2,6 +2,7 @@
 
 import re
 
+from .finder import stdnum
 from .number import Kind, Number
 
 _ISSUED = re.compile(
@@ -21,17 +22,12 @@ _SERIES = re.compile(r"(?:19\d\d|20\d\d|\d\d[05]0){4}")
 _HALVED = re.compile(r"\d{6,8} \d{8,13}")
 _NEXT_GROUP = re.compile(r" (\d{4})(?!\d)")
 _DETAILS = re.compile(r"(?i)\W{1,4}(?:exp|valid|cv[vc]|(?:0[1-9]|1[0-2])/(?:20)?[23]\d(?![\d/]))")
-_PLAIN = bytes.maketrans(b"0123456789", bytes(range(10)))
-_DOUBLED = bytes.maketrans(b"0123456789", bytes([0, 2, 4, 6, 8, 1, 3, 5, 7, 9]))
 _TIMESTAMP = re.compile(r"1[5-9]\d{11}|20[0-3]\d(?:0\d|1[0-2])[0-3]\d[0-2]\d[0-5]\d(?:[0-5]\d)?")
 
 
 def is_valid(digits: str) -> bool:
-    """An issuer's prefix and length, and the Luhn check, which is ten times faster here than in stdnum."""
-    if not _ISSUED.fullmatch(digits):
-        return False
-    data = digits.encode()
-    return (sum(data[::-2].translate(_PLAIN)) + sum(data[-2::-2].translate(_DOUBLED))) % 10 == 0
+    """An issuer's prefix and length, and the Luhn check."""
+    return bool(_ISSUED.fullmatch(digits)) and stdnum("luhn").checksum(digits) == 0
 
 
 def _hides_valid(number: Number) -> bool:

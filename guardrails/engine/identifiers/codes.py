@@ -3,7 +3,7 @@
 import re
 
 from .context import label_of
-from .finder import checked
+from .finder import checked, stdnum
 
 _KOREAN_PASSPORT = re.compile(r"[MSRGD]\d{3}[A-Z]\d{4}|M\d{8}")
 
@@ -16,12 +16,10 @@ def _is_passport(value: str, start: int, end: int) -> bool:
 
 
 def _is_bitcoin(value: str, start: int, end: int) -> bool:
-    from stdnum import bitcoin
-
     written = value[start:end]
     # The library knows no Taproot checksum, and nothing else has that prefix, alphabet and length.
     taproot = len(written) == 62 and written.lower().startswith("bc1p")
-    return taproot or bool(bitcoin.is_valid(written))
+    return taproot or bool(stdnum("bitcoin").is_valid(written))
 
 
 PASSPORT = checked(

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
-from typing import NamedTuple
+from importlib import import_module
+from typing import Any, NamedTuple
 
 from ..decision import RuleAction
 from ..detectors import Match, Trigger
@@ -21,6 +22,12 @@ class Recogniser(NamedTuple):
 
 # Compiled when a text first needs it.
 _compiled = cache(Pattern)
+
+
+@cache
+def stdnum(module: str) -> Any:
+    """A module of python-stdnum, which is slow to import and seldom needed."""
+    return import_module(f"stdnum.{module}")
 
 
 def proposed(pattern: str, confirm: Callable[[str, Spans], Iterable[Match]]) -> Recogniser:

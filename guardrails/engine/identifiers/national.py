@@ -3,6 +3,7 @@
 import re
 
 from .context import mentions
+from .finder import stdnum
 from .number import Kind, Number
 
 _MONTH_DAY = r"(?:(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d)|(?:0[13-9]|1[0-2])30|(?:0[13578]|1[02])31)"
@@ -53,9 +54,7 @@ def _resident(number: Number) -> bool:
         return False
     if number.written != number.digits:
         return not number.named("kr_bank_account")
-    from stdnum.kr import rrn
-
-    return not number.label.kind and rrn.calc_check_digit(number.digits) == number.digits[-1]
+    return not number.label.kind and stdnum("kr.rrn").calc_check_digit(number.digits) == number.digits[-1]
 
 
 def _frn(number: Number) -> bool:
@@ -105,9 +104,7 @@ def _my_number(number: Number) -> bool:
     printed = number.written != number.digits and not number.label.names
     if number.partial or not number.stands_alone or not (called or printed):
         return False
-    from stdnum.jp import in_
-
-    return bool(in_.is_valid(number.digits))
+    return bool(stdnum("jp.in_").is_valid(number.digits))
 
 
 def _chinese_id(number: Number) -> bool:
@@ -117,15 +114,13 @@ def _chinese_id(number: Number) -> bool:
         if digits[-1] != "X":
             return False
     if not number.named("cn_resident_id"):
-        from stdnum.iso7064 import mod_11_2
-
         if (
             not _CHINESE.fullmatch(digits)
             or number.named("reference")
             or (number.glued and end == number.end)
         ):
             return False
-        if not number.cued("cn_resident_id") and not mod_11_2.is_valid(digits):
+        if not number.cued("cn_resident_id") and not stdnum("iso7064.mod_11_2").is_valid(digits):
             return False
     number.end = end
     return True

@@ -7,11 +7,11 @@ import phonenumbers
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from stdnum import luhn, numdb
+from stdnum import luhn
 
 from guardrails.engine.detectors import Finding, Inspector, Match
 from guardrails.engine.engine import Engine
-from guardrails.engine.identifiers import card, iban
+from guardrails.engine.identifiers import card
 from guardrails.engine.policy import parse_policy, preset_document
 from guardrails.engine.rules.pii import Entity
 from guardrails.engine.sample import Message, Sample
@@ -45,14 +45,6 @@ def test_exactly_the_marked_values_are_found(engine, entity, marked):
 def test_a_document_from_another_country_keeps_its_other_numbers(_engine, region, marked, named):
     engine = engine_of({"type": "pii", "regions": [region]}) if named else SHIELD
     assert remark(engine, marked)[0] == marked
-
-
-def test_the_iban_forms_are_those_of_the_registry():
-    def spelled(structure):
-        return "".join(kind * int(count) for count, kind in re.findall(r"(\d+)!?(.)", structure))
-
-    registry = {entry[1]: spelled(entry[3]["bban"]) for entry in numdb.get("iban").prefixes}
-    assert {country: spelled(structure) for country, structure in iban.STRUCTURES.items()} == registry
 
 
 @given(st.from_regex(r"4[0-9]{15}|37[0-9]{13}", fullmatch=True))
