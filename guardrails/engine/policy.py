@@ -12,6 +12,7 @@ from .errors import InputError, PolicyError, Problem, _, shown, unknown_name
 from .limits import MAX_KEYWORDS, MAX_POLICY_BYTES, MAX_RULES
 from .rules import RULE_TYPES
 from .rules.base import Name, Rule
+from .sample import ROLES
 from .schema import convert, join
 
 PRESETS = Path(__file__).parent.parent / "presets"
@@ -89,13 +90,21 @@ def parse_policy(document: object, name: str = "policy") -> Policy:
     return Policy(head.name or name, rules)
 
 
+def _stage_problem(rule: Rule, stages: Collection[str]) -> str | None:
+    if rule.stage not in stages:
+        return unknown_name(rule.stage, [*stages, "both"])
+    if not any(rule.reads(rule.stage, role) for role in ROLES):
+        return _("At this stage the rule reads no message. Name the roles that it should read.")
+    return None
+
+
 def check_stages(policies: Sequence[Policy], stages: Collection[str]) -> None:
-    """Refuses a rule whose stage is not one of `stages`, since it would never run."""
+    """Refuses a rule whose stage is not one of `stages`, or has no message for it: it would never run."""
     problems = [
-        Problem(f"{policy.name}: rules[{index}].stage", unknown_name(rule.stage, [*stages, "both"]))
+        Problem(f"{policy.name}: rules[{index}].stage", problem)
         for policy in policies
         for index, rule in enumerate(policy.rules)
-        if rule.stage != "both" and rule.stage not in stages
+        if rule.stage != "both" and (problem := _stage_problem(rule, stages))
     ]
     if problems:
         raise PolicyError(problems)

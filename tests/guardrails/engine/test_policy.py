@@ -74,6 +74,14 @@ def test_a_rule_for_an_unknown_stage_is_refused():
         check_stages([parse_policy({"rules": [{**WORD, "stage": "outptu"}]})], ["input", "output"])
 
 
+def test_a_rule_that_would_read_no_message_of_its_stage_is_refused():
+    rule = {"type": "prompt_injection", "action": "block", "stage": "output"}
+    with pytest.raises(PolicyError, match=r"rules\[0\].stage.*reads no message"):
+        check_stages([parse_policy({"rules": [rule]})], ["input", "output"])
+    others = [rule | {"roles": ["assistant"]}, rule | {"stage": "both"}, rule | {"stage": "input"}]
+    check_stages([parse_policy({"rules": others})], ["input", "output"])
+
+
 ALIAS_BOMB = "a0: &a0 [x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1},' * 9}]\n" for n in range(1, 12))
 
 
