@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from experiments.models import CachedAnswer
+from django.db.models import QuerySet
+
+from experiments.models import CachedAnswer, Experiment
 
 
 class ProjectCache:
@@ -18,3 +20,8 @@ class ProjectCache:
             CachedAnswer(project_id=self._project_id, key=key, answer=answers[key]) for key in sorted(answers)
         ]
         CachedAnswer.objects.bulk_create(rows, ignore_conflicts=True)
+
+
+def forget(runs: QuerySet[Experiment]) -> None:
+    """Before these runs are deleted. An answer may quote its sample, and does not say whose it was."""
+    CachedAnswer.objects.filter(project__in=runs.exclude(backends=[]).values("project_id")).delete()

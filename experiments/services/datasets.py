@@ -27,7 +27,7 @@ from guardrails.models import Guardian
 from guardrails.services import grants
 from guardrails.services.guardians import Holdings
 
-from . import lifecycle
+from . import answers, lifecycle
 from .versions import VersionWriter, discard, discard_abandoned, new_version, patiently, unfinished
 
 _CORPUS_NAME = re.compile(r"[a-z][a-z0-9_]{0,99}")
@@ -227,6 +227,7 @@ def delete_dataset(*, actor: User, dataset: Dataset) -> None:
         Dataset.objects.filter(pk=dataset.pk).update(hidden=True)
         if not saved or not experiments_on(dataset).exists():
             lifecycle.withdraw_all(experiments_on(dataset))
+            answers.forget(experiments_on(dataset))
             dataset.delete()
 
 

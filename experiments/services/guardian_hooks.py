@@ -10,7 +10,7 @@ from guardrails.models import Guardian, PolicyVersion
 from guardrails.services import selection
 from guardrails.services.guardians import Holdings
 
-from . import datasets, lifecycle
+from . import answers, datasets, lifecycle
 
 
 def holdings(guardian: Guardian) -> Holdings:
@@ -21,6 +21,7 @@ def before_delete(guardian: Guardian) -> None:
     for dataset_id in guardian.datasets.values_list("pk", flat=True):
         lifecycle.lock(None, dataset_id)
     lifecycle.withdraw_all(guardian.experiments.all())
+    answers.forget(guardian.experiments.all())
 
 
 def _proves(run: Experiment, dataset: Dataset, versions: Sequence[PolicyVersion]) -> bool:
