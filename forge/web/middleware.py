@@ -10,7 +10,8 @@ from django.conf import settings
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.core.exceptions import ObjectDoesNotExist
 from django.db import IntegrityError, OperationalError
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponsePermanentRedirect
+from django.middleware.common import CommonMiddleware
 from django.shortcuts import resolve_url
 from django.utils.cache import patch_vary_headers
 from django.utils.translation import gettext as _
@@ -77,6 +78,16 @@ class ConsoleMiddleware:
             logger.error("A disk is full.", exc_info=error)
             return refusal(request, 503, _("The server's disk is full. Nothing was changed."))
         return None
+
+
+class _SameRequestRedirect(HttpResponsePermanentRedirect):
+    status_code = 308
+
+
+class AppendSlashMiddleware(CommonMiddleware):
+    """After Django's 301 a client sends a POST again as a GET, which would look like success."""
+
+    response_redirect_class = _SameRequestRedirect
 
 
 class SignInRequiredMiddleware(LoginRequiredMiddleware):

@@ -56,3 +56,8 @@ def test_grants_go_to_members_only_and_can_be_revoked(admin, member, outsider, g
     assert may_execute(member.memberships.get(), guardian)
     assert api.delete(f"{path}/member").status_code == 204
     assert not may_execute(member.memberships.get(), guardian)
+
+
+def test_a_post_without_the_last_slash_is_redirected_as_a_post(admin):
+    answer = Api(admin).send("/api/guardrail", {"name": "bot"})
+    assert (answer.status_code, answer["Location"]) == (308, "/api/guardrail/")
