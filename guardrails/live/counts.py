@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
+from forge.web.bulk import insert_rows
 from guardrails.models import LiveCount
-
-from . import rows
 
 SECONDS = {"minute": 60, "hour": 3600, "day": 86_400}
 #: The upper ends of the latency classes, in milliseconds.
@@ -72,4 +71,4 @@ def add(facts: Mapping[Fact, int]) -> None:
         for period in SECONDS:
             start = start_of(period, minute)
             sums[guardian_id, period, metric.value, start, stage, action, subject, name] += count
-    rows.insert(LiveCount, (*_KEY, "count"), [(*key, count) for key, count in sums.items()], _ADD)
+    insert_rows(LiveCount, (*_KEY, "count"), [(*key, count) for key, count in sums.items()], _ADD)

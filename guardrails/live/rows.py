@@ -1,13 +1,10 @@
 """What the writers of live traffic share. Call these inside a transaction."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
 
 from django.db import connection, models
 
 from guardrails.models import Guardian
-
-_ROWS_PER_STATEMENT = 250
 
 
 def surviving(guardian_ids: Collection[int]) -> set[int]:
@@ -28,17 +25,3 @@ def reserve_ids(model: type[models.Model], count: int) -> Sequence[int]:
         cursor.execute("SELECT COALESCE(MAX(seq), 0) FROM sqlite_sequence WHERE name = %s", [table])
         last = cursor.fetchone()[0]
     return range(last + 1, last + 1 + count)
-
-
-def insert(
-    model: type[models.Model], columns: Sequence[str], rows: Sequence[Sequence[Any]], on_conflict: str = ""
-) -> None:
-    """Many rows a statement. `executemany` would wait for the GIL at each row of a busy web process."""
-    quote = connection.ops.quote_name
-    head = f"INSERT INTO {quote(model._meta.db_table)} ({', '.join(map(quote, columns))}) VALUES "
-    places = f"({','.join(['%s'] * len(columns))})"
-    with connection.cursor() as cursor:
-        for start in range(0, len(rows), _ROWS_PER_STATEMENT):
-            chunk = rows[start : start + _ROWS_PER_STATEMENT]
-            statement = f"{head}{','.join([places] * len(chunk))} {on_conflict}"
-            cursor.execute(statement, [value for row in chunk for value in row])

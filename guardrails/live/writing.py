@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db import connection, transaction
 
+from forge.web.bulk import insert_rows
 from guardrails.models import GuardianKey, LiveMatch, LiveSettings, LiveTrace
 
 from . import counts, rows, stored
@@ -45,8 +46,8 @@ def _insert(calls: Sequence[Call], storing: set[int]) -> None:
         facts = (decision.action, call.session, call.user, call.ms, call.label, bool(decision.errors))
         traces.append((*head, *facts, stored.pack_findings(decision), text))
         matches += [(*head, *_violation_values(one)) for one in stored.kept(decision.violations)]
-    rows.insert(LiveTrace, _TRACE, traces)
-    rows.insert(LiveMatch, _MATCH, matches)
+    insert_rows(LiveTrace, _TRACE, traces)
+    insert_rows(LiveMatch, _MATCH, matches)
 
 
 @transaction.atomic

@@ -6,7 +6,7 @@ from django.db import OperationalError
 from django.utils import timezone
 
 from guardrails.engine.decision import Decision, Violation
-from guardrails.live import recorder, retention, rows, services, stored
+from guardrails.live import recorder, retention, services, stored, writing
 from guardrails.models import LiveCount, LiveMatch, LiveTrace
 from guardrails.services.guardians import create_guardian, delete_guardian
 from tests.support.cast import Api, signed_in
@@ -75,7 +75,7 @@ def test_a_failed_write_is_tried_again_and_then_counted(admin, app, monkeypatch,
         raise OperationalError
 
     with monkeypatch.context() as patch:
-        patch.setattr(rows, "insert", full)
+        patch.setattr(writing, "insert_rows", full)
         assert app.check(EMAIL).json()["action"] == "mask"
         for _try in range(tries):
             recorder.flush()
