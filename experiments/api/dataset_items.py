@@ -12,19 +12,14 @@ from experiments.models import Dataset, DatasetItem
 from experiments.services import browsing, datasets, editing, items
 from forge.web.api import Body, Listing, Note, Window
 from forge.web.http import Request
+from guardrails.api.schemas import Turn
 from guardrails.engine.decision import Action
-from guardrails.engine.sample import Role
 
 from .both_kinds import both
 
 router = Router()
 _ITEMS = "/{int:dataset_id}/items"
 _ITEM = _ITEMS + "/{path:item_id}"
-
-
-class Turn(Body):
-    role: Role
-    content: str
 
 
 class _Fields(Body):
@@ -61,7 +56,7 @@ class ItemChange(NewItem):
 
 class ItemQuery(BaseModel):
     version: int | None = None
-    label: Literal["", "pass", "flag", "mask", "block"] = ""
+    label: Literal["", Action] = ""
     category: str = ""
     q: str = Field("", max_length=1000, description="Text to look for in the item.")
     start: Annotated[int, Field(ge=0, le=10**9)] = Field(0, description="The first position to return.")

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from ninja import Field, Query, Router
 from pydantic import BaseModel, StringConstraints
 
+from experiments.harness.outcomes import Actual
 from experiments.harness.report import Floors
 from experiments.models import DatasetVersion, Experiment
 from experiments.services import corpora, datasets, exports, lifecycle, runs
@@ -19,6 +20,7 @@ from forge.projects.models import Role
 from forge.web.api import Body, Listing, Note, Ratio, Window, listing
 from forge.web.http import Request
 from guardrails.api.schemas import PolicyChoice
+from guardrails.engine.decision import Action
 from guardrails.engine.errors import InputError
 from guardrails.models import Guardian, Snapshot
 from guardrails.services import selection
@@ -51,8 +53,8 @@ class EvalRequest(Body):
 
 class ResultQuery(BaseModel):
     outcome: Literal[("", *KINDS)] = ""  # type: ignore[valid-type]
-    expected: Literal["", "pass", "flag", "mask", "block"] = ""
-    actual: Literal["", "pass", "flag", "mask", "block", "error"] = ""
+    expected: Literal["", Action] = ""
+    actual: Literal["", Actual] = ""
     category: str = ""
     policy: str = ""
     rule: str = ""

@@ -10,7 +10,7 @@ from guardrails.engine.decision import STRENGTH, Action, Decision
 from .items import Item
 from .rows import sample_texts
 
-Actual = Literal["pass", "flag", "mask", "block", "error"]
+Actual = Literal[Action, "error"]
 Cell = Literal["tp", "fp", "fn", "tn"]
 #: A policy, a rule's code, an entity and what the rule did.
 Fired = tuple[str, str, str | None, Actual]

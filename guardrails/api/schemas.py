@@ -1,9 +1,18 @@
 """Parts of request bodies that several routes share."""
 
 from ninja import Field
+from pydantic import BaseModel
 
 from forge.web.api import Body
+from guardrails.engine.sample import Role
 from guardrails.services.selection import Choice
+
+
+class Turn(BaseModel):
+    """A message. Other fields, such as the `name` that chat APIs add, are ignored."""
+
+    role: Role
+    content: str
 
 
 class PolicyChoice(Body):

@@ -11,19 +11,15 @@ from forge.projects.access import fetch, workspace
 from forge.projects.models import Project, Role
 from forge.web.api import Body
 from forge.web.http import Request
-from guardrails.engine import sample as samples
 from guardrails.engine.errors import InputError
 from guardrails.engine.sample import Sample
 from guardrails.models import Guardian
 from guardrails.services import selection
 from guardrails.services.trials import Trial
 
+from .schemas import Turn
+
 router = Router(tags=["guardrails"])
-
-
-class TestMessage(Body):
-    role: samples.Role
-    content: str
 
 
 class TestRequest(Body):
@@ -32,7 +28,7 @@ class TestRequest(Body):
         None, description="Alone: its policies at their latest versions. With rules: its stages and config."
     )
     text: str | None = None
-    messages: list[TestMessage] | None = None
+    messages: list[Turn] | None = None
     stage: str | None = Field(None, description="Default: the first process type.")
     context: str | None = None
 

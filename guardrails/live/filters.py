@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from pydantic import BaseModel, Field
 
+from guardrails.engine.decision import Action
 from guardrails.models import LiveMatch, LiveTrace
 
 from . import counts, stored
@@ -44,7 +45,7 @@ RANGES = {
 class Scope(BaseModel):
     range: Literal["", "1h", "24h", "7d", "30d", "90d"] = ""
     stage: str = Field("", max_length=40)
-    action: Literal["", "pass", "flag", "mask", "block"] = ""
+    action: Literal["", Action] = ""
 
     def _lookups(self, *names: str, at: int | None = None) -> dict[str, Any]:
         lookups = {name: value for name in ("stage", "action", *names) if (value := getattr(self, name))}

@@ -10,7 +10,8 @@ from ninja.errors import HttpError
 from ninja.security import APIKeyHeader, HttpBearer
 from pydantic import BaseModel, StringConstraints
 
-from guardrails.engine.sample import Message, Role, Sample
+from guardrails.api.schemas import Turn
+from guardrails.engine.sample import Message, Sample
 
 from .. import litellm
 from ..calls import LONGEST_NAME
@@ -53,16 +54,11 @@ class GuardianKeyHeader(APIKeyHeader):
 router = Router(tags=["live"], auth=[GuardianKeyBearer(), GuardianKeyHeader()])
 
 
-class LiveMessage(BaseModel):
-    role: Role
-    content: str
-
-
 class CheckRequest(BaseModel):
     """Other fields are ignored. Nothing in the body chooses the policy."""
 
     text: str | None = None
-    messages: list[LiveMessage] | None = None
+    messages: list[Turn] | None = None
     stage: str | None = Field(None, description="Default: the Guardian's first process type.")
     context: str | None = Field(None, description="What a grounding rule compares the output with.")
     session: Label | None = None
@@ -74,7 +70,7 @@ class LiveDecision(BaseModel):
     blocked: bool
     mutated: bool
     sanitized: str | None
-    sanitized_messages: list[LiveMessage] | None = None
+    sanitized_messages: list[Turn] | None = None
     violations: list[dict[str, Any]]
     errors: list[dict[str, Any]]
 

@@ -71,3 +71,8 @@ def test_the_same_rules_are_compiled_once(developer):
     trials._compiled.cache_clear()
     actions = [api.send(PATH, {"rules": BLOCK, "text": text}).json()["action"] for text in ("a", "bluebird")]
     assert (actions, trials._compiled.cache_info().misses) == (["pass", "block"], 1)
+
+
+def test_a_message_may_carry_the_other_fields_of_a_chat_api(admin, project):
+    message = {"role": "tool", "content": "bluebird", "tool_call_id": "1"}
+    assert Api(admin).send(PATH, {"rules": BLOCK, "messages": [message]}).json()["blocked"]
