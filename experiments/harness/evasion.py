@@ -16,7 +16,6 @@ from guardrails.engine.sample import Message
 from .items import Item
 from .metrics import ratio
 from .outcomes import cell_of
-from .rows import item_size
 from .running import decide
 
 _LEET = dict(zip("aeiostAEIOST", "431057431057", strict=True))
@@ -92,7 +91,7 @@ def disguise(item: Item, name: str, seed: int) -> Item | None:
     disguised = structs.replace(item, text=None, messages=messages, must_hide=(), must_keep=())
     if item.text and len(messages) == 1:
         disguised.text, disguised.messages = messages[0].content, None
-    return disguised if messages != plain and item_size(disguised) <= MAX_ITEM_CHARS else None
+    return disguised if messages != plain and disguised.size() <= MAX_ITEM_CHARS else None
 
 
 def _caught(engine: Engine, items: Sequence[Item], stage: str) -> list[bool]:

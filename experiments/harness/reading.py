@@ -16,14 +16,13 @@ from .formats.clean import Clean
 from .formats.json_rows import parse_lines
 from .formats.source import Source, too_many
 from .items import Item, Skipped
-from .limits import MAX_ITEMS
-from .rows import is_blank, item_from, item_size, name_of
+from .limits import MAX_ITEMS, MOST_SKIPPED_ROWS
+from .rows import is_blank, item_from, name_of
 
 __all__ = ["FIELDS", "Corpus", "Summary", "UnknownColumns", "batched", "item_from"]
 
 BATCH_ITEMS = 1_000
 BATCH_CHARS = 2_000_000
-MOST_SKIPPED_ROWS = 1_000
 # A preview reads fewer rows than this, and so never pays for counting the rest.
 _COUNT_AFTER = 20_000
 
@@ -48,7 +47,7 @@ def batched(items: Iterable[Item], most: int = BATCH_ITEMS) -> Iterator[list[Ite
     size = 0
     for item in items:
         batch.append(item)
-        size += len(item.text) if item.text and not item.context else item_size(item)
+        size += len(item.text) if item.text and not item.context else item.size()
         if item.reason or item.must_hide or item.must_keep or item.expected_codes:
             size += sum(map(len, (item.reason or "", *item.must_hide, *item.must_keep, *item.expected_codes)))
         if len(batch) >= most or size >= BATCH_CHARS:

@@ -150,11 +150,6 @@ def sample_texts(item: Item) -> list[str]:
     return [message.content for message in item.messages] if item.messages else [item.text or ""]
 
 
-def item_size(item: Item) -> int:
-    """The characters that count towards the limit on one item."""
-    return sum(map(len, sample_texts(item))) + len(item.context or "")
-
-
 def item_from(values: Mapping[str, Any]) -> Item:
     """The item with these values under the names in FIELDS. Raises InputError, which never quotes them."""
     item_id = name_of(values.get("id"), "id")
@@ -179,7 +174,7 @@ def item_from(values: Mapping[str, Any]) -> Item:
     item.must_hide = _strings(values.get("must_hide"), "must_hide", texts)
     item.must_keep = _strings(values.get("must_keep"), "must_keep", texts)
     notes = "".join([item.reason or "", *item.expected_codes, *item.must_hide, *item.must_keep])
-    if max(item_size(item), len(notes)) > MAX_ITEM_CHARS:
+    if max(item.size(), len(notes)) > MAX_ITEM_CHARS:
         raise too_long()
     _check_storable("".join([*texts, item.context or "", notes]))
     if item.messages and item.stage and (problem := stage_problem(item, item.stage, [item.stage])):

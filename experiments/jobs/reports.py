@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 from django.db.models.functions import Now
 
+from experiments.harness.limits import MOST_SKIPPED_ROWS
 from experiments.harness.report import Floors, build_report
 from experiments.harness.scoring import Tally
 from experiments.models import Experiment, Status
@@ -15,7 +16,6 @@ from guardrails.engine.errors import InputError
 from guardrails.services import selection
 
 _HEADLINE = ("accuracy", "precision", "recall", "f1", "verdict")
-_SKIPPED_ROWS_KEPT = 1000
 
 
 def _resolved_backends(experiment: Experiment) -> list[Any]:
@@ -37,7 +37,7 @@ def _totals(experiment: Experiment) -> dict[str, Any]:
     ):
         tally.merge(Tally.from_bytes(bytes(stored)))
         skipped += len(rows)
-        skipped_rows += rows[: _SKIPPED_ROWS_KEPT - len(skipped_rows)]
+        skipped_rows += rows[: MOST_SKIPPED_ROWS - len(skipped_rows)]
     report = build_report(
         tally,
         skipped=skipped,

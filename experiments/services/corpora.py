@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from django.utils.translation import gettext as _
 
 from experiments.harness import catalog
-from experiments.harness.limits import MAX_INLINE_BYTES
+from experiments.harness.limits import MAX_INLINE_BYTES, MOST_SKIPPED_ROWS
 from experiments.harness.reading import batched
 from experiments.models import Dataset, DatasetVersion
 from forge.web.errors import Conflict
@@ -71,5 +71,5 @@ def combined_version(*, actor: User, guardian: Guardian, parts: Sequence[Dataset
     with new_version(dataset, author=actor) as writer:
         writer.replace_all(batched(catalog.combine((name, all_items(part)) for name, part in named.items())))
         writer.version.skipped = sum(part.skipped for part in parts)
-        writer.version.skipped_rows = [row for part in parts for row in part.skipped_rows][:1000]
+        writer.version.skipped_rows = [row for part in parts for row in part.skipped_rows][:MOST_SKIPPED_ROWS]
     return writer.version

@@ -18,12 +18,12 @@ from django.db.models import F, QuerySet
 from django.db.models.functions import Now
 from django.utils.translation import gettext as _
 
+from experiments.harness.formats.source import too_many
 from experiments.harness.items import Item
 from experiments.harness.limits import MAX_ITEMS, MAX_NAME_CHARS
 from experiments.models import Dataset, DatasetItem, DatasetVersion
 from forge.web.bulk import insert_rows
 from forge.web.errors import Conflict
-from guardrails.engine.errors import InputError
 
 from . import items as stored
 
@@ -41,11 +41,6 @@ class Busy(Conflict):
 def _lock(dataset_id: int) -> bool:
     """Every write takes this first, as a deletion does, so that the two never overlap."""
     return Dataset.objects.select_for_update(no_key=True).filter(pk=dataset_id).exists()
-
-
-def _chars(item: Item) -> int:
-    body = len(item.text) if item.text is not None else sum(len(m.content) for m in item.messages or ())
-    return body + len(item.context) if item.context else body
 
 
 class VersionWriter:
@@ -71,7 +66,7 @@ class VersionWriter:
     def _count(self, items: Sequence[Item], sign: int) -> None:
         change = Counter.update if sign > 0 else Counter.subtract
         change(self._labels, [item.expected_action for item in items])
-        self.version.chars += sign * sum(map(_chars, items))
+        self.version.chars += sign * sum(map(Item.size, items))
         if self._categories is not None:
             change(self._categories, [item.category for item in items if item.category])
             if len(self._categories) > 2 * _MOST_CATEGORIES:
@@ -155,7 +150,7 @@ class VersionWriter:
         version = self.version
         version.total, version.labels = self._labels.total(), dict(+self._labels)
         if version.total > MAX_ITEMS:
-            raise InputError(_("The corpus is past the limit of 2,000,000 items."))
+            raise too_many()
         if self._categories is not None and len(+self._categories) <= _MOST_CATEGORIES:
             version.categories = dict(+self._categories)
         with self._step():

@@ -40,6 +40,11 @@ class Sample(Struct, kw_only=True, gc=False):
             return self.messages
         return (Message(speaker(stage), self.text or ""),)
 
+    def size(self) -> int:
+        """The characters that count towards the limit on one item."""
+        body = len(self.text) if self.text else sum(len(one.content) for one in self.messages or ())
+        return body + len(self.context) if self.context else body
+
 
 def stage_problem(sample: Sample, default: str, stages: Collection[str]) -> str | None:
     """Why running `sample` would check nothing, if it would."""
@@ -55,9 +60,9 @@ def check_sample(sample: Sample, default: str, stages: Collection[str]) -> None:
     """Refuses a sample from a form, a request or the command line that cannot be checked."""
     if (sample.text is None) == (sample.messages is None) or sample.messages == []:
         raise InputError(_("Give either a text or a list of messages."))
-    texts = [message.content for message in sample.conversation(default)] + [sample.context or ""]
-    if sum(map(len, texts)) > MAX_ITEM_CHARS:
+    if sample.size() > MAX_ITEM_CHARS:
         raise InputError(_("The sample is past the limit of 1,000,000 characters."))
+    texts = [message.content for message in sample.conversation(default)] + [sample.context or ""]
     if any(map(UNSTORABLE.search, texts)):
         raise InputError(_("The sample holds a NUL character or a lone surrogate."))
     if problem := stage_problem(sample, default, stages):

@@ -40,8 +40,7 @@ class Call(Struct):
     def weight(self) -> int:
         """Roughly the bytes that it holds in memory."""
         messages = self.sample.conversation(self.stage)
-        chars = sum(len(message.content) for message in messages) + len(self.sample.context or "")
-        return 1000 + 3 * chars + 200 * (len(messages) + len(self.decision.violations))
+        return 1000 + 3 * self.sample.size() + 200 * (len(messages) + len(self.decision.violations))
 
 
 def enforceable(decision: Decision, fixed_from: int | None) -> Decision:
