@@ -137,7 +137,8 @@ def edit(request: Request, policy_id: int) -> HttpResponse:
         page = _Page(policy, editor, policy.draft_revision, outcome={"opened_version": _number(version)})
     context = _context(page)
     with suppress(InputError):
-        for card, rule in zip(context["cards"], parse_policy({"rules": page.editor.items}).rules, strict=False):
+        named = parse_policy({"rules": page.editor.items}).rules
+        for card, rule in zip(context["cards"], named, strict=False):
             card.code = rule.code
     if request.membership.is_developer:
         context["panel"] = trials.editor_panel(policy, request.GET, page.editor.valid_rules)

@@ -156,8 +156,10 @@ def test_the_model_config_is_overridden_for_one_run_only(console, server):
 
 def test_trouble_is_an_error_that_stays_in_the_denominator_and_no_key_is_kept_or_shown(console, caplog):
     caplog.set_level(logging.DEBUG)
+    # With the sound answers cached, a short time-out cannot touch them.
+    console.run()
     console.dataset = datasets.make(console.guardian, [*ROWS[:2], *(row(n, n) for n in TROUBLE)], "trouble")
-    run = console.run(timeout_ms="1500")
+    run = console.run(timeout_ms="500")
     assert [run.report[name] for name in ("total", "errors", "fp", "accuracy")] == [7, 5, 5, 2 / 7]
     assert "The gate failed." in console.read(run.get_absolute_url())
 

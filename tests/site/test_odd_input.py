@@ -32,14 +32,21 @@ def odd_values(value):
     return NUMBERS if str(value).isdecimal() or PLACE.fullmatch(value) else TEXTS
 
 
-def odd_bodies(route):
-    for body in odd_values(route.body):
-        # A form is sent as UTF-8, which has no way to write a lone surrogate.
-        if (route.is_api and not route.multipart) or "\ud800" not in "".join(map(str, body.values())):
-            yield replace(route, body=body)
+def odd_bodies(routes):
+    """A field that several entries send to one address is varied in the last of them."""
+    fields = {(route.method, route.address, name): route for route in routes for name in route.body}
+    for (_method, _address, name), route in fields.items():
+        for odd in odd_values(route.body[name]):
+            # A form is sent as UTF-8, which has no way to write a lone surrogate.
+            if (route.is_api and not route.multipart) or "\ud800" not in str(odd):
+                yield replace(route, body=route.body | {name: odd})
 
 
-def odd_addresses(route):
+def odd_addresses(routes):
+    return chain.from_iterable(map(_odd_addresses, routes))
+
+
+def _odd_addresses(route):
     for found in re.finditer(r"(?<=/)(\{\w+\}|\d+|a)(?=[/?]|$)|(?<==)[^&]+", route.address):
         odd_ones = TEXTS if re.search("name|secret", found[0]) else odd_values(found[0])
         # Of the other numbers, no path's pattern takes one, and ids are wider than 32 bits.
@@ -58,7 +65,7 @@ def test_odd_input_does_no_harm(world, variants, api):
     admin, key, wrong = Visitor(world, "admin"), Visitor(world, "key"), []
     # Saved corpora share their views with a Guardian's datasets.
     routes = [route for route in ROUTES if route.is_api == api and "{corpus}" not in route.address]
-    for route in chain.from_iterable(map(variants, routes)):
+    for route in variants(routes):
         answer = (key if route.allowed == KEY else admin).send(route)
         wrong += [f"{str(route)[:300]}: {fault}" for fault in answer.faults(route)]
         if answer.status >= 400 and answer.changed:

@@ -76,6 +76,8 @@ def test_the_installed_wheel_serves_a_styled_page_and_a_run_from_another_folder(
         assert {PurePath(asset).suffix for asset in assets} >= {".css", ".js"}
         assert {browser.get(asset).status_code for asset in assets} == {200}
 
+        assert "로그아웃" in browser.get("/console/guardrails", headers={"Accept-Language": "ko"}).text
+
         rules = next(one for one in api.get("/presets").json()["items"] if one["name"] == "baseline")["rules"]
         run = api.post("/guardrail/1/eval", json={"corpus_name": "owasp_llm_top10", "rules": rules}).json()
         report = eventually(lambda: api.get(f"/guardrail/1/eval/runs/{run['id']}").json()["report"])
