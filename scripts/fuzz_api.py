@@ -71,7 +71,7 @@ def main() -> int:
     with socket.socket() as dead_end:
         dead_end.bind(("127.0.0.1", 0))
         proxy = f"http://127.0.0.1:{dead_end.getsockname()[1]}"
-        offline = {name: proxy for name in ("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY")}
+        offline = dict.fromkeys(("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"), proxy)
         offline |= {"no_proxy": "", "NO_PROXY": "", "HF_HUB_OFFLINE": "1"}
         folder = Path(tempfile.mkdtemp(prefix="forge-fuzz-"))
         site = Site(folder, DATABASE_URL=os.environ.get("DATABASE_URL", ""), REDIS_URL="", **offline)

@@ -44,7 +44,7 @@ RULES = [
     },
     {"type": "max_chars", "action": "mask", "max_chars": 20, "stage": "input", "roles": ["user"]},
 ]
-TABLE = [
+TABLE: list[list[object]] = [
     ["id", "text", "Expected Action", "category", "must_hide", "stage"],
     [1, 'a "b"\n안녕 jane@acme.com', "mask", "email", '["jane@acme.com"]', "input"],
     [2.5, "=A1", "", True, "", "output"],

@@ -1,6 +1,5 @@
 """Loads a backup into an empty installation, in one transaction that also makes its tables."""
 
-import io
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from functools import partial
@@ -27,6 +26,7 @@ from .archive import Manifest, Migration, Model, Table
 
 # What migrating, or a worker that found nothing to do, puts into a new database.
 _NOT_DATA = {"django_content_type", "auth_permission", "jobs_worker"}
+_BATCH_BYTES = 2**18
 _PLAIN = (
     models.BooleanField,
     models.CharField,
@@ -90,13 +90,15 @@ def _converters(model: Model, columns: list[str]) -> list[tuple[int, Callable[[A
     return [(at, partial(_prepared, one)) for at, one in enumerate(fields) if not isinstance(one, _PLAIN)]
 
 
-def _rows(backup: ZipFile, model: Model, table: Table) -> Iterator[list[Any]]:
-    decode, converters = msgspec.json.Decoder(list).decode, _converters(model, table.columns)
-    with io.BufferedReader(backup.open(archive.entry(model._meta.db_table))) as lines:  # type: ignore[type-var]
-        for row in map(decode, lines):
+def _batches(backup: ZipFile, model: Model, table: Table) -> Iterator[list[list[Any]]]:
+    decode, converters = msgspec.json.Decoder(list).decode_lines, _converters(model, table.columns)
+    with backup.open(archive.entry(model._meta.db_table)) as file:
+        while lines := file.read(_BATCH_BYTES) + file.readline():
+            rows = decode(lines)
             for at, convert in converters:
-                row[at] = convert(row[at])
-            yield row
+                for row in rows:
+                    row[at] = convert(row[at])
+            yield rows
 
 
 def _load(backup: ZipFile, model: Model, table: Table) -> None:
@@ -105,7 +107,8 @@ def _load(backup: ZipFile, model: Model, table: Table) -> None:
         # A data migration may have put rows there.
         cursor.execute(f"DELETE FROM {connection.ops.quote_name(name)}")
     try:
-        insert_rows(model, table.columns, _rows(backup, model, table))
+        for rows in _batches(backup, model, table):
+            insert_rows(model, table.columns, rows)
     except (DataError, IntegrityError) as error:
         raise InputError(f"The database refused a row of the table {name} ({code_of(error)}).") from error
     if model._base_manager.count() != table.rows:

@@ -14,7 +14,7 @@ logger = logging.getLogger(__name__)
 _WORKER_TTL = 20
 
 
-class _Worker(SimpleWorker):
+class RqWorker(SimpleWorker):
     """RQ's forking worker would load every model again for each job. The supervisor isolates this one."""
 
     def heartbeat(self, *args: Any, **kwargs: Any) -> None:
@@ -31,7 +31,9 @@ class _Worker(SimpleWorker):
 def listen() -> None:
     """Runs what RQ delivers, until the worker is stopped or Redis is lost."""
     try:
-        worker = get_worker("forge", worker_class=_Worker, serializer="json", worker_ttl=_WORKER_TTL)
+        worker = get_worker(
+            "forge", worker_class=f"{__name__}.RqWorker", serializer="json", worker_ttl=_WORKER_TTL
+        )
         worker.work(logging_level="WARNING")
     except RedisError:
         logger.warning("Redis did not answer. Until it does, the worker polls the database.")

@@ -1,7 +1,6 @@
 """Twenty people at once, on the default set-up."""
 
 import json
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
@@ -37,7 +36,7 @@ def test_twenty_users_who_upload_run_and_browse_on_sqlite_all_get_their_report(n
                 later = ok(
                     client.post("/api/guardrail/1/datasets", headers={"Prefer": "respond-async"}, **upload)
                 )
-                dataset = eventually(lambda: ok(client.get(later["url"]))["dataset"], 120)["id"]
+                dataset = eventually(lambda: ok(client.get(later["url"]))["dataset"], 120, 0.5)["id"]
             else:
                 dataset = ok(client.post("/api/guardrail/1/datasets", **upload))["id"]
             run = ok(client.post("/api/guardrail/1/eval", json={"corpus_id": dataset}))["id"]
@@ -47,7 +46,7 @@ def test_twenty_users_who_upload_run_and_browse_on_sqlite_all_get_their_report(n
                     assert client.get(f"/console/{page}").status_code == 200, page
                 return ok(client.get(f"/api/guardrail/1/eval/runs/{run}"))["report"]
 
-            return eventually(lambda: browse() or time.sleep(1), 120)
+            return eventually(browse, 120, 2)
 
     with ThreadPoolExecutor(20) as pool:
         reports = list(pool.map(work, range(20), tokens, sessions))
