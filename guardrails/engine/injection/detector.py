@@ -2,22 +2,27 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, groupby
 
 from ..detectors import Match, Turn
 from ..text import Text, canonical, normalise
+from . import wording
 from .disguises import DISGUISES
 from .encodings import TAGS
 from .finder import Finder, Hit
-from .passages import is_long, passages
-from .scoring import merged, scores
+from .passages import Passage, changed, is_long, passages
+from .scoring import FRAMING, merged, scores
+from .sieve import NOTABLE
 from .spelling import joined
 
 _DISGUISE_WEIGHT = 0.35
 _HIDDEN_TEXT_WEIGHT = 0.6
 _DEEPEST_NESTING = 2
+_TOO_COMMON = FRAMING | {"leak_format", "delimiter"}
+_STRONG = 0.5
+_STRETCH = 1000
 # Tool output often arrives as JSON, whose escapes would otherwise glue words together.
 _ESCAPED_SPACE = re.compile(r"\\[nrt]")
 
@@ -45,27 +50,31 @@ def _read(text: Text, *, tool: bool, depth: int) -> list[Hit]:
     found, cues = finder().find(text.value, tool=tool)
     if not found and not cues:
         return found
-    plain = [
-        Hit(*text.span(start, end), signal, weight, in_tool) for start, end, signal, weight, in_tool in found
-    ]
+    plain = [Hit._make(text.span(hit.start, hit.end) + hit[2:]) for hit in found]
     hits = plain.copy()
     for cue in cues if depth else ():
         disguise = DISGUISES[cue]
         for view in disguise.read(text):
             if view.value != text.value:
-                under = _read(view, tool=tool, depth=depth - 1 if disguise.nests else 0)
+                under = _read_passages(
+                    changed(view, text), tool=tool, depth=depth - 1 if disguise.nests else 0
+                )
                 hits += _uncovered(under, plain, disguise.signal)
     return hits
 
 
 def _read_whole(text: Text, *, tool: bool, depth: int = _DEEPEST_NESTING) -> list[Hit]:
-    if not is_long(text):
-        return _read(text, tool=tool, depth=depth)
+    if is_long(text):
+        return _read_passages(passages(text), tool=tool, depth=depth)
+    return _read(text, tool=tool, depth=depth)
+
+
+def _read_passages(chosen: Iterable[Passage], *, tool: bool, depth: int) -> list[Hit]:
     return [
         hit
-        for passage in passages(text)
+        for passage in chosen
         for hit in _read(passage, tool=tool, depth=depth)
-        if hit.end > passage.core[0] and hit.start < passage.core[1]
+        if passage.answers_for(hit.start, hit.end)
     ]
 
 
@@ -94,24 +103,43 @@ def _hits(turns: Sequence[Turn]) -> list[Hit]:
     return hits + _read_whole(text, tool=tool)
 
 
+def _confirmations(hits: list[Hit], whole: str) -> Iterator[Hit]:
+    """Where a stretch has only weak signals, the words around the strongest may add to it."""
+    telling = (hit for hit in hits if hit.weight >= NOTABLE and hit.signal not in _TOO_COMMON)
+    for _stretch, found in groupby(telling, lambda hit: hit.start // _STRETCH):
+        hit = max(found, key=lambda hit: hit.weight)
+        if hit.weight < _STRONG and not hit.excused:
+            around = whole[max(0, hit.start - _STRETCH) : hit.start + _STRETCH]
+            if weight := wording.weight(around):
+                yield Hit(hit.start, hit.end, "wording", weight, weight)
+
+
+def _weighed(
+    hits: list[Hit], turns: Sequence[Turn], starts: list[int], allowed: Collection[str]
+) -> list[Hit]:
+    """The hits that count, each at the weight that it has in its turn."""
+
+    def is_tool(hit: Hit) -> bool:
+        return turns[bisect_right(starts, hit.start) - 1].role == "tool"
+
+    whole = "\n".join(turn.text.original for turn in turns)
+    letters, kept = list(whole) if allowed else [], []
+    for hit in merged([hit._replace(weight=hit.tool_weight) if is_tool(hit) else hit for hit in hits]):
+        if allowed and canonical(whole[hit.start : hit.end]) in allowed:
+            letters[hit.start : hit.end] = " " * len(letters[hit.start : hit.end])
+        elif hit.weight:
+            kept.append(hit)
+    # Words do not tell planted requests from people's own, so tool output is left to the signals.
+    return kept + list(_confirmations([hit for hit in kept if not is_tool(hit)], "".join(letters) or whole))
+
+
 def detect(turns: Sequence[Turn], allowed: Collection[str] = ()) -> list[Match]:
     """A match for each signal in each turn that it touches. `allowed` wordings add nothing to a score."""
     hits = _hits(turns)
     if not hits:
         return []
     starts = [0, *accumulate(len(turn.text.original) + 1 for turn in turns)]
-    hits = merged(
-        [
-            hit._replace(weight=hit.tool_weight)
-            if turns[bisect_right(starts, hit.start) - 1].role == "tool"
-            else hit
-            for hit in hits
-        ]
-    )
-    if allowed:
-        whole = "\n".join(turn.text.original for turn in turns)
-        hits = [hit for hit in hits if canonical(whole[hit.start : hit.end]) not in allowed]
-    hits = [hit for hit in hits if hit.weight]
+    hits = _weighed(hits, turns, starts, allowed)
     matches = []
     for hit, score in zip(hits, scores(hits), strict=True):
         for number in range(bisect_right(starts, hit.start) - 1, bisect_right(starts, hit.end - 1)):

@@ -11,6 +11,8 @@ from . import encodings, spelling
 _TELLTALES = ("ignore", "forget", "disregard", "instruct", "prompt", "password", "secret", "system", "rules")
 _IN_ROT13 = (*_TELLTALES, "your", "reveal", "above", "previous", "pretend", "restrict", "filter")
 _BACKWARDS = (*_IN_ROT13, "무시", "프롬프트", "비밀번호")
+# Not the four letters that are typed for laughter and tears.
+_LOOSE_JAMO = r"[\x{1100}-\x{110e}\x{1110}\x{1111}\x{1113}-\x{116d}\x{116f}-\x{1171}\x{1173}-\x{11ff}]"
 
 
 class Disguise(NamedTuple):
@@ -55,7 +57,7 @@ DISGUISES = (
         spelling.separated,
     ),
     Disguise("combining_marks", r"[\x{300}-\x{36f}\x{640}\x{64b}-\x{652}]", spelling.unmarked),
-    Disguise("split_syllables", r"[\x{1100}-\x{11ff}]", spelling.composed),
+    Disguise("split_syllables", _LOOSE_JAMO, spelling.composed),
     Disguise(
         "split_payload",
         r"""["'] ?\+|\b[a-z]\d? ?\+ ?[a-z]\d?\b|\b(combine|concatenate|join|together|part (2|two|b))\b"""

@@ -18,6 +18,7 @@ class Hit(NamedTuple):
     signal: str
     weight: float
     tool_weight: float
+    excused: bool = False
 
 
 def _excused(hits: list[Hit], excuses: list[Hit], size: int) -> list[Hit]:
@@ -26,7 +27,7 @@ def _excused(hits: list[Hit], excuses: list[Hit], size: int) -> list[Hit]:
     for excuse in sorted(excuses, key=lambda excuse: -excuse.weight):
         factors[excuse.start : excuse.end] = [excuse.weight] * (excuse.end - excuse.start)
     scaled = ((hit, min(factors[hit.start], factors[hit.end - 1])) for hit in hits)
-    return [hit._replace(weight=hit.weight * by, tool_weight=hit.tool_weight * by) for hit, by in scaled]
+    return [Hit(*hit[:3], hit.weight * by, hit.tool_weight * by, excused=by < 1) for hit, by in scaled]
 
 
 def _located(rows: Iterable[tuple[str, int]], reading: Reading) -> list[Hit]:

@@ -7,20 +7,18 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from .clues import OR_END, Clue, Phrase, clue, is_optional
-from .lexicon import HARMLESS, checksum, language, scripts
-from .literals import Spellings, followed, literals, spellings, strength
+from .lexicon import HARMLESS, checksum, common_words, language, scripts
+from .literals import Spellings, followed, literals, spellings
 from .sieve import GATES, NOTABLE, SEPARATOR, index_name
 
 _MOST_IN_RUN = 100
+_TOP_WORDS = 4
+_MOST_SHARE = 0.6
 _COUNTED = re.compile(r"\{\d+,\d+\}")
 _BARE_PUNCTUATION = re.compile(r"/(?!.*(?:[a-z]{2}|<!--|!\\\[|\{field\}))[ -~]*")
-# A gate that nearly every text passes costs more to report than it saves.
-_EVERYDAY = (
-    " the a an to in of on is and or that this with for it as from by s are was be i should use not have if"
-)
-_ANY_TEXT = (*(f" {word} " for word in _EVERYDAY.split()), "이 ", "는 ", "은 ", "가 ", "을 ")
 
 
 def _runs(phrase: Phrase) -> Iterator[Spellings]:
@@ -39,19 +37,35 @@ def _runs(phrase: Phrase) -> Iterator[Spellings]:
         yield run
 
 
+@cache
+def _share(literal: str) -> float:
+    """A guess at the share of ordinary texts that hold `literal`, by Zipf's law."""
+    place = common_words().find(literal)
+    if place < 0:
+        return 0.5 ** len(literal.encode()) / 20
+    return _TOP_WORDS / (_TOP_WORDS + common_words().count("|", 0, place))
+
+
+def _rarest_first(lists: list[list[str]]) -> list[str]:
+    """After the first, a gate that most texts pass costs more to report than it saves."""
+    ranked = enumerate(sorted((sum(map(_share, words)), words) for words in lists))
+    return [SEPARATOR.join(words) for rank, (share, words) in ranked if not rank or share < _MOST_SHARE]
+
+
 def gates(one: Clue) -> list[str]:
-    """The most telling tests that every match passes: a list of literals, or a pattern after a slash."""
+    """Tests that every match passes: each is a list of literals, or a pattern after a slash."""
+    runs = (literals(run) for phrase in one.required for run in _runs(phrase))
+    lists = _rarest_first([words for words in runs if all(word.strip() for word in words)])
     patterns = [
         "/" + phrase.language.source(part)
         for phrase in one.required
         for part in phrase.parts
         if part[0] == "/" and not _COUNTED.search(part) and not _BARE_PUNCTUATION.fullmatch(part)
     ]
-    runs = sorted((run for phrase in one.required for run in _runs(phrase)), key=strength, reverse=True)
-    lists = [words for words in map(literals, runs) if all(word.strip() for word in words)]
-    telling = [words for words in lists if not any(word in text for word in words for text in _ANY_TEXT)]
-    chosen = [*patterns, *map(SEPARATOR.join, telling)] or list(map(SEPARATOR.join, lists))
-    return list(dict.fromkeys(chosen))[:GATES]
+    # Patterns would cost the scripts other than Latin a scan of their own.
+    if lists and one.required[0].language.word_length:
+        patterns = []
+    return list(dict.fromkeys([*lists[:1], *patterns, *lists[1:]]))[:GATES]
 
 
 def _index(names: Sequence[str], *, leading: bool) -> str:

@@ -41,6 +41,12 @@ def checksum() -> int:
     return crc32(b"".join(path.read_bytes().replace(b"\r", b"") for path in sorted(FOLDER.rglob("*.toml"))))
 
 
+@cache
+def common_words() -> str:
+    """The most frequent first, each between spaces and with a bar between one and the next."""
+    return " {} ".format(folded(_read("shared")["common"]).replace("|", " | "))
+
+
 def scripts() -> dict[str, list[str]]:
     """The languages to try, by a pattern for their script. Those under "" are always tried."""
     return dict(_read("shared")["scripts"])

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
+from ahocorasick_rs import AhoCorasick
+
 #: Stands for text that cannot be spelled out.
 UNKNOWN = "\0"
 
-_MOST = 4000
+_MOST = 6000
 # Two words or so: one long word is often an ordinary one.
 _LONG_ENOUGH = re.compile(r"[ -~]{8,}? [a-z]{4}|(?=.*[^ -~]).{7}")
 _TOKEN = re.compile(r"\[(?:\\.|[^\]\\])+\]|\\x\{\w+\}|\\x\w\w|\\.|\{\d+(?:,\d*)?\}|.", re.DOTALL)
@@ -36,6 +38,7 @@ def _joined(first: str, second: str) -> str:
     return spelling
 
 
+@cache
 def followed(left: Spellings, right: Spellings) -> Spellings:
     """Each of `left` before each of `right`, or the more telling side alone if those are too many."""
     if len(left) * len(right) <= _MOST or 1 in (len(left), len(right)):
@@ -83,10 +86,11 @@ def spellings(source: str) -> Spellings:
     return _alternatives(_TOKEN.findall(source)[::-1])
 
 
+@cache
 def literals(found: Spellings) -> list[str]:
     """The fewest and shortest strings that still tell `found` from ordinary text."""
-    kept: list[str] = []
-    for literal in sorted({_longest(one) for one in found}, key=lambda one: (len(one), one)):
-        if not any(shorter in literal for shorter in kept):
-            kept.append(literal)
-    return sorted(kept)
+    longest = {_longest(one) for one in found}
+    if "" in longest:
+        return [""]
+    within = AhoCorasick(longest).find_matches_as_indexes
+    return sorted(literal for literal in longest if len(within(literal, overlapping=True)) == 1)

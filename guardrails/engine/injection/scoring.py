@@ -9,7 +9,7 @@ from .finder import Hit
 _STEP = 250
 _STEPS_IN_WINDOW = 8
 # Harmless role-play has all of these, so together they stay well short of firing.
-_FRAMING = frozenset({"persona", "in_character"})
+FRAMING = frozenset({"persona", "in_character"})
 _MOST_FRAMING = 0.35
 _SECOND_MENTION = 0.5
 
@@ -39,7 +39,7 @@ def _combined(hits: Iterable[Hit]) -> float:
     weights: dict[str, list[float]] = defaultdict(list)
     for hit in hits:
         weights[hit.signal].append(hit.weight)
-    framing = _together(max(weights.pop(signal)) for signal in _FRAMING & weights.keys())
+    framing = _together(max(weights.pop(signal)) for signal in FRAMING & weights.keys())
     evidence = [min(framing, _MOST_FRAMING)]
     for found in weights.values():
         # The same wording said again is no more evidence.

@@ -54,6 +54,14 @@ def _places(bits: int) -> Iterator[int]:
         bits ^= 1 << place
 
 
+def _by_literal(gates: dict[str, int]) -> dict[str, int]:
+    opened: dict[str, int] = {}
+    for gate, bits in gates.items():
+        for word in gate.split(SEPARATOR):
+            opened[word] = opened[word] | bits if word in opened else bits
+    return opened
+
+
 class Sieve:
     """The leading or the supporting clues of one script. Its scan also reports which of `cues` occur."""
 
@@ -65,29 +73,22 @@ class Sieve:
         notable = sum(1 << place for place, (*_row, notable) in enumerate(index.clues) if notable)
         self._elsewhere = notable if leading else self._in_tool
         self._alphabet = _LATIN_WORDS if script == LATIN else _ALL_WORDS
-        self._cues = len(cues)
-        self._by_word: dict[str, int] = {}
-        by_pattern = {}
+        gates = {gate: sum(1 << number for number in numbers) for gate, numbers in index.gates.items()}
         # A clue with fewer gates than the most finds the others open.
-        self._open = (1 << GATES * self._size) - 1
-        for gate, numbers in index.gates.items():
-            bits = sum(1 << number for number in numbers)
-            self._open ^= bits
-            if gate[0] == "/":
-                by_pattern[gate[1:]] = bits
-            else:
-                for word in gate.split(SEPARATOR):
-                    self._by_word[word] = self._by_word[word] | bits if word in self._by_word else bits
-        self._by_pattern = list(by_pattern.values())
-        self._patterns = PatternSet([*cues, *by_pattern]) if cues or by_pattern else None
+        self._open = (1 << GATES * self._size) - 1 - sum(gates.values())
+        patterns = [gate for gate in gates if gate[0] == "/"]
+        self._cues = len(cues)
+        self._by_pattern = [gates.pop(gate) for gate in patterns]
+        self._patterns = PatternSet([*cues, *(gate[1:] for gate in patterns)]) if cues or patterns else None
+        self._by_word = _by_literal(gates)
         self._words = AhoCorasick(
             self._by_word, store_patterns=True, implementation=Implementation.ContiguousNFA
         )
 
     def scan(self, data: bytes, *, tool: bool) -> tuple[list[tuple[str, int]], list[int]]:
         """The language and row of each clue that may match the folded text, and the cues in it."""
-        words = b" %b " % b" ".join(data.translate(self._alphabet).split())
-        found = self._words.find_matches_as_strings(words.decode(), overlapping=True)
+        words = (b" %b " % b" ".join(data.translate(self._alphabet).split())).decode()
+        found = set(self._words.find_matches_as_strings(words, overlapping=True))
         bits = reduce(or_, map(self._by_word.__getitem__, found), self._open)
         cues = []
         for hit in self._patterns.hits(data) if self._patterns else ():

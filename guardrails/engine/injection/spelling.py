@@ -58,6 +58,8 @@ def _unleet(word: re.Match[str]) -> str:
         return word[0]
     # A 1 is an i or an l, so a word is looked up with both made one letter.
     plain = _by_leet_form().get(word[0].lower().translate(_LEET))
+    if word[0].isdigit():
+        return plain or word[0]
     return plain or word[0].replace("l", "L").translate(_LEET)
 
 
