@@ -10,6 +10,7 @@ PAGES = {
     "guardian": [
         "/console/guardrails",
         *(GUARDIAN + tab for tab in ("", "/test", "/eval", "/datasets", "/settings")),
+        f"{PROJECT}/guardrails/new",
         "/console/policies/1",
         "/console/policies/1/diff?old=1&new=2",
         "/console/datasets/1",
@@ -41,14 +42,16 @@ LOOKS = ["color-contrast", "link-in-text-block", "scrollable-region-focusable", 
 
 
 @pytest.fixture(scope="module")
-def _traffic(api):
+def _content(api):
+    rules = [{"type": "secrets", "action": "mask"}]
+    api.post("/policies", json={"name": "아주긴한국어이름" * 6 + "W" * 45, "rules": rules})
     key = api.post("/guardrail/1/keys", json={"name": "app"}).json()["key"]
     for text in ("hello", "mail jane@acme.com"):
         api.post("/guardrail/1/check", json={"text": text}, headers={"Authorization": f"Bearer {key}"})
     eventually(lambda: api.get("/guardrail/1/live/figures").json()["calls"])
 
 
-@pytest.mark.usefixtures("_traffic")
+@pytest.mark.usefixtures("_content")
 @pytest.mark.parametrize("group", PAGES)
 def test_the_main_pages_have_no_serious_violation_and_fit_a_phone(visit, page, group):
     page.add_init_script(AXE_SCRIPT)
