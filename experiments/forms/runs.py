@@ -10,6 +10,7 @@ from experiments.harness.report import Floors
 from experiments.models import Dataset
 from experiments.services import choices, runs
 from forge.projects.models import Membership
+from forge.web.forms import PercentField
 from guardrails.models import Guardian, Snapshot
 from guardrails.services import selection
 from guardrails.services.grants import may_execute, require_execute
@@ -17,17 +18,6 @@ from guardrails.services.grants import may_execute, require_execute
 _DRAFT = "draft"
 _FLOORS = ("goal", "min_f1", "min_recall", "max_fpr")
 _CONFIG = ("judge_model", "temperature", "timeout_ms")
-
-
-class RatioField(forms.DecimalField):
-    """Typed as a percentage, cleaned to a ratio."""
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(min_value=0, max_value=100, required=False, **options)
-
-    def clean(self, value: Any) -> float | None:
-        percentage = super().clean(value)
-        return None if percentage is None else float(percentage / 100)
 
 
 def grouped(options: dict[str, choices.Option]) -> list[tuple[str, list[tuple[str, str]]]]:
@@ -44,10 +34,10 @@ class RunForm(forms.Form):
     process_type = forms.ChoiceField(label=_("Process type"), required=False)
     name = forms.CharField(label=_("Name"), max_length=200, required=False)
     description = forms.CharField(label=_("Description"), max_length=2000, required=False)
-    goal = RatioField(label=_("Goal (%)"))
-    min_f1 = RatioField(label=_("Lowest F1 (%)"))
-    min_recall = RatioField(label=_("Lowest recall (%)"))
-    max_fpr = RatioField(label=_("Highest false-positive rate (%)"))
+    goal = PercentField(label=_("Goal (%)"))
+    min_f1 = PercentField(label=_("Lowest F1 (%)"))
+    min_recall = PercentField(label=_("Lowest recall (%)"))
+    max_fpr = PercentField(label=_("Highest false-positive rate (%)"), floor=False)
     allow_skipped = forms.BooleanField(label=_("Let the gate pass with skipped rows"), required=False)
     judge_model = forms.CharField(label=_("Judge model"), max_length=100, required=False)
     temperature = forms.FloatField(label=_("Temperature"), min_value=0, max_value=2, required=False)
@@ -56,10 +46,8 @@ class RunForm(forms.Form):
     def __init__(self, data: Any, membership: Membership, guardian: Guardian, corpus: str = "") -> None:
         super().__init__(data)
         self.membership, self.guardian = membership, guardian
-        own = choices.own_datasets(guardian)
-        self.options = choices.options(
-            own if may_execute(membership, guardian) else own.filter(kind=Dataset.Kind.SAVED)
-        )
+        own, self.may_execute = choices.own_datasets(guardian), may_execute(membership, guardian)
+        self.options = choices.options(own if self.may_execute else own.filter(kind=Dataset.Kind.SAVED))
         self._offer("corpus", grouped(self.options))
         self._offer("also", [(option.value, option.label) for option in self.options.values()])
         self._offer("process_type", [(name, name) for name in guardian.process_types])

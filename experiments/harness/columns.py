@@ -27,7 +27,7 @@ _NAMES = {
 FIELDS = tuple(_NAMES)
 _ALIASES = {field: names.split() for field, names in _NAMES.items()}
 _MOST_SHOWN = 12
-_NAME = re.compile(r"[^\W\d]{1,24}( [^\W\d]{1,12})?\d?")
+_NAME = re.compile(r"[^\W\d]{1,24}( \(?[^\W\d]{1,12}\)?){0,2}\d?")
 
 
 class UnknownColumns(InputError):

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from guardrails.engine.decision import ACTIONS, Action
-from guardrails.engine.errors import InputError, _
+from guardrails.engine.errors import InputError, _, shown
 from guardrails.engine.limits import MAX_ITEM_CHARS
 from guardrails.engine.sample import ROLES, STAGES, UNSTORABLE, Message, stage_problem
 
@@ -16,7 +16,8 @@ from .columns import plain
 from .items import Item
 from .limits import MAX_NAME_CHARS, MAX_STAGE_CHARS
 
-LABELS: dict[str, Action] = {**{action: action for action in ACTIONS}, "check": "flag", "": "pass"}
+_KOREAN: dict[str, Action] = {"통과": "pass", "플래그": "flag", "마스킹": "mask", "차단": "block"}
+LABELS: dict[str, Action] = {**{action: action for action in ACTIONS}, **_KOREAN, "check": "flag", "": "pass"}
 _SEPARATORS = re.compile(r"[\n;|,]")
 _LONGEST_LITERAL = 100_000
 
@@ -111,6 +112,10 @@ def _strings(value: object, field: str, texts: Sequence[str] = ()) -> Sequence[s
 
 def _label(value: object) -> Action:
     word = "" if value is None else value.strip().lower() if isinstance(value, str) else None
+    # Only a short word is quoted, since a shifted row has a sample in the label's place.
+    if word and word not in LABELS and word.isalpha() and len(word) <= 12:
+        message = _("The label is unknown (%(label)s): use block, mask, flag or pass.")
+        raise InputError(message % {"label": shown(word)})
     if word not in LABELS:
         raise InputError(_("The label is unknown: use block, mask, flag or pass."))
     return LABELS[word]

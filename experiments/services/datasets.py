@@ -15,6 +15,7 @@ from django.db.models.functions import Now
 from django.utils.translation import gettext as _
 
 from experiments.harness import catalog
+from experiments.harness.limits import MOST_SKIPPED_ROWS
 from experiments.harness.reading import Corpus, batched
 from experiments.harness.rows import LABELS
 from experiments.models import Dataset, DatasetVersion, Experiment
@@ -181,9 +182,11 @@ def fill(
     writer: VersionWriter, corpus: Corpus, add: bool = False, progress: Callable[[int], None] | None = None
 ) -> None:
     (writer.add_all if add else writer.replace_all)(corpus.batches(), progress)
-    summary: dict[str, Any] = msgspec.to_builtins(corpus.summary)
-    for name in ("skipped", "skipped_rows", "unlabelled"):
-        setattr(writer.version, name, summary[name])
+    version, summary = writer.version, corpus.summary
+    version.skipped, version.unlabelled = version.skipped + summary.skipped, summary.unlabelled
+    version.skipped_rows = [*version.skipped_rows, *msgspec.to_builtins(summary.skipped_rows)][
+        :MOST_SKIPPED_ROWS
+    ]
 
 
 def import_corpus(

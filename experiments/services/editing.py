@@ -3,6 +3,7 @@
 `seen` is the version that the editor was looking at. If the item has changed since, the edit is refused.
 """
 
+import hashlib
 from itertools import count
 
 import msgspec
@@ -70,6 +71,15 @@ def add_item(*, actor: User, dataset: Dataset, values: dict[str, object], note: 
         return writer.version.items().get(position=end)
 
     return patiently(dataset, write)
+
+
+def add_sample(*, actor: User, dataset: Dataset, values: dict[str, object]) -> DatasetItem:
+    """Its id comes from its content, so a sample that is saved twice is relabelled, not counted twice."""
+    content = [values.get(name) for name in ("text", "messages", "stage", "context")]
+    key = "sample-" + hashlib.sha256(msgspec.json.encode(content)).hexdigest()[:12]
+    if dataset.pk and find(version_of(dataset), key):
+        return edit_item(actor=actor, dataset=dataset, key=key, changes=values)
+    return add_item(actor=actor, dataset=dataset, values=values | {"id": key})
 
 
 def edit_item(

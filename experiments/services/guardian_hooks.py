@@ -24,6 +24,10 @@ def before_delete(guardian: Guardian) -> None:
     answers.forget(guardian.experiments.all())
 
 
+def required_datasets(guardian: Guardian) -> list[Dataset]:
+    return list(datasets.visible().filter(guardian=guardian, required=True).order_by("name"))
+
+
 def _proves(run: Experiment, dataset: Dataset, versions: Sequence[PolicyVersion]) -> bool:
     """Whether a run passed as things stand now, so that no lowered Goal or other config gets through."""
     assert run.summary
@@ -43,7 +47,7 @@ def check_pins(guardian: Guardian, versions: Sequence[PolicyVersion]) -> None:
     runs = guardian.experiments.filter(status=Status.COMPLETE, draft=False).defer("report", "tally")
     missing = [
         dataset.name
-        for dataset in datasets.visible().filter(guardian=guardian, required=True).order_by("name")
+        for dataset in required_datasets(guardian)
         if not any(
             _proves(run, dataset, versions)
             for run in runs.filter(version__dataset=dataset, version__number=dataset.latest).order_by("-pk")

@@ -12,16 +12,17 @@ from experiments.harness.compare import Row, compare
 from experiments.harness.items import Item
 from experiments.harness.running import decide
 from experiments.harness.scoring import Tally
-from experiments.models import DatasetVersion
+from experiments.models import DatasetVersion, Experiment
+from forge.projects.models import Membership
 from guardrails.engine import policy as schema
 from guardrails.engine.engine import Engine
 from guardrails.engine.errors import InputError
 from guardrails.engine.runtime import Backend, Runtime
 from guardrails.engine.sample import STAGES
-from guardrails.models import Policy, Snapshot
+from guardrails.models import Guardian, Policy, Snapshot
 from guardrails.services import selection
 
-from . import sampling
+from . import runs, sampling
 from .answers import ProjectCache
 
 _MOST_ITEMS = 20_000
@@ -47,15 +48,26 @@ def _json(value: object) -> str:
     return msgspec.json.encode(value).decode()
 
 
-def plan(policy: Policy, rules: list[Any], version: DatasetVersion) -> tuple[Trial, list[Backend]]:
+def _setting(policy: Policy, version: DatasetVersion) -> tuple[Guardian | None, list[Snapshot]]:
     """A Guardian's dataset is scored as its experiments are, together with the Guardian's other policies."""
-    owner = version.dataset.guardian
-    guardian = owner or policy.project.guardians.filter(pins__policy=policy).order_by("pk").first()
+    if owner := version.dataset.guardian:
+        return owner, [one.snapshot() for one in selection.latest_versions(owner) if one.policy != policy]
+    return policy.project.guardians.filter(pins__policy=policy).order_by("pk").first(), []
+
+
+def keep(membership: Membership, policy: Policy, rules: list[Any], version: DatasetVersion) -> Experiment:
+    """Runs the unsaved rules as an experiment, which others can open."""
+    guardian, others = _setting(policy, version)
+    if guardian is None:
+        raise InputError(_("An experiment belongs to a Guardian. Choose one of a Guardian's datasets."))
+    snapshots = [policy.draft_snapshot(rules), *others]
+    return runs.start(runs.prepare(membership=membership, guardian=guardian, snapshots=snapshots), version)
+
+
+def plan(policy: Policy, rules: list[Any], version: DatasetVersion) -> tuple[Trial, list[Backend]]:
+    guardian, others = _setting(policy, version)
     stages = guardian.process_types if guardian else STAGES
     config = selection.model_config(guardian.model_config if guardian else {})
-    others = [
-        one.snapshot() for one in (selection.latest_versions(owner) if owner else ()) if one.policy != policy
-    ]
     latest = [one.snapshot() for one in policy.versions.filter(number=policy.latest)]
     sides: list[Sequence[Snapshot]] = [[*latest, *others], [policy.draft_snapshot(rules), *others]]
     policies = selection.parsed(latest) + selection.runnable(sides[1], stages, config)

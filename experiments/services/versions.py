@@ -53,6 +53,9 @@ class VersionWriter:
         known = base.categories if base else {}
         self._categories: Counter[str] | None = None if known is None else Counter(known)
         self.finished = False
+        if base:
+            # Rows that an import left out are still missing after an edit, and must still fail a gate.
+            version.skipped, version.skipped_rows = base.skipped, base.skipped_rows
         version.end, version.chars = (base.end, base.chars) if base else (0, 0)
 
     @contextmanager
@@ -93,6 +96,7 @@ class VersionWriter:
         self, batches: Iterable[list[Item]], progress: Callable[[int], None] | None = None
     ) -> None:
         """Makes the version hold just these items. One that the base has too keeps its row and its place."""
+        self.version.skipped, self.version.skipped_rows = 0, []
         before = self._base_rows()
         count = 0
         for batch in batches:

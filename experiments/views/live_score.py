@@ -3,7 +3,7 @@
 from typing import Any
 
 import msgspec
-from django.db.models import Case, When
+from django.db.models import Case, Q, When
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_GET, require_POST
@@ -27,10 +27,12 @@ def _options(policy: Policy) -> dict[str, choices.Option]:
     return {value: one for value, one in offered.items() if one.dataset or catalog.is_available(one.label)}
 
 
-def _likeliest(policy: Policy, options: dict[str, choices.Option]) -> str:
-    """The corpus of the newest run of a Guardian that uses the policy, else of the project's newest."""
-    related = Case(When(guardian__in=policy.pins.values("guardian"), then=0), default=1)
-    recent = policy.project.experiments.order_by(related, "-pk")
+def _likeliest(request: Request, policy: Policy, options: dict[str, choices.Option], run_id: int) -> str:
+    """The corpus of the run that led here; else of the newest run, by preference one's own of this policy."""
+    related = Q(guardian__in=policy.pins.values("guardian"))
+    conditions = (Q(pk=run_id), related & Q(author=request.user), related)
+    nearness = Case(*(When(one, then=rank) for rank, one in enumerate(conditions)), default=len(conditions))
+    recent = policy.project.experiments.order_by(nearness, "-pk")
     for pk, name in recent.values_list("version__dataset_id", "version__dataset__name")[:20]:
         for value in (f"dataset:{pk}", f"builtin:{name}"):
             if value in options:
@@ -50,7 +52,14 @@ def _answer(request: Request, policy: Policy, **context: Any) -> HttpResponse:
 def panel(request: Request, policy_id: int) -> HttpResponse:
     policy = fetch(request, Policy, Role.DEVELOPER, pk=policy_id)
     options = _options(policy)
-    context = {"policy": policy, "groups": grouped(options), "chosen": _likeliest(policy, options)}
+    number = request.GET.get("run", "")
+    run_id = int(number) if number.isdecimal() and len(number) < 18 else 0
+    context = {
+        "policy": policy,
+        "groups": grouped(options),
+        "chosen": _likeliest(request, policy, options, run_id),
+        "run": policy.project.experiments.filter(pk=run_id).only("pk").first(),
+    }
     return render(request, "experiments/_live_score_picker.html", context)
 
 
@@ -61,7 +70,11 @@ def score(request: Request, policy_id: int) -> HttpResponse:
     if option is None:
         raise Http404
     try:
-        trial, backends = live_score.plan(policy, rules_from(request.POST), option.version())
+        rules, version = rules_from(request.POST), option.version()
+        trial, backends = live_score.plan(policy, rules, version)
+        # With a model rule, the Eval tab starts the run, since it says how many calls that takes.
+        if "as_run" in request.POST and not backends:
+            return _answer(request, policy, run=live_score.keep(request.membership, policy, rules, version))
         if not backends:
             return _answer(request, policy, score=live_score.score(trial))
     except InputError as error:
@@ -81,4 +94,4 @@ def poll(request: Request, policy_id: int, job_id: int) -> HttpResponse:
     answer = queue.collect(job)
     if answer is None:
         return _answer(request, policy, job=job, stalled=not lifecycle.has_workers())
-    return _answer(request, policy, problem=answer.get("error"), score=None if "error" in answer else answer)
+    return _answer(request, policy, problem=answer.get("error"), score=answer, polled=True)

@@ -48,7 +48,7 @@ class Job(Struct):
     seed: int
     server: str | None
     guardian: str | None
-    project: int | None
+    project: str | None
 
     @property
     def stage(self) -> str:
@@ -162,7 +162,7 @@ def run_here(job: Job, floors: Floors, outputs: Outputs) -> dict[str, Any]:
 @click.option("--include-text", is_flag=True, help="Put samples and their sanitized form in --items.")
 @click.option("--server", metavar="URL", help="Run in that Forge, with the API token in FORGE_TOKEN.")
 @click.option("--guardian", metavar="NAME", help="With --server: the Guardian's name or id.")
-@click.option("--project", type=int, metavar="ID", help="With --server: the project, if you have several.")
+@click.option("--project", metavar="NAME", help="With --server: the project, if you have several.")
 def evaluate(**options: Any) -> int:
     """Score policies on a corpus.
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from msgspec import convert, json, structs
 
+from experiments.harness import catalog
 from experiments.harness.item_files import line_of
 from experiments.harness.items import Item
 from experiments.harness.limits import MAX_INLINE_BYTES
@@ -27,18 +28,6 @@ if TYPE_CHECKING:
 
 _LONGEST_PAUSE = 1.0
 _SILENCE_SECONDS = 600
-
-
-def _guardian_path(client: Client, guardian: str | None) -> str:
-    known = client.ids_by_name("/guardrail/")
-    by_id = {str(pk): pk for pk in known.values()}
-    if guardian is None and len(known) == 1:
-        guardian = next(iter(known))
-    if guardian is None:
-        raise InputError(_("Name a Guardian with --guardian."))
-    if guardian not in known and guardian not in by_id:
-        raise InputError(_("The Guardian %(problem)s") % {"problem": unknown_name(guardian, known)})
-    return f"/guardrail/{(by_id | known)[guardian]}"
 
 
 def _policies(client: Client, names: tuple[str, ...]) -> dict[str, Any]:
@@ -71,6 +60,10 @@ def _corpus(client: Client, guardian: str, names: tuple[str, ...]) -> dict[str, 
             raise InputError(_("The inline corpus is past the limit of 32 MiB. Upload it as a file instead."))
         return {"corpus_data": base64.b64encode(data).decode()}
     stored = client.ids_by_name("/guardrail/eval/corpora") | client.ids_by_name(f"{guardian}/datasets")
+    if not others and name not in stored and name not in catalog.entries():
+        raise InputError(
+            _("The corpus %(problem)s") % {"problem": unknown_name(name, [*stored, *catalog.entries()])}
+        )
     return {"corpus_id": stored[name]} if not others and name in stored else {"corpus_name": names}
 
 
@@ -123,7 +116,7 @@ def run_there(job: "Job", floors: Floors, outputs: Outputs) -> tuple[dict[str, A
     if job.columns or job.no_cache or job.seed:
         raise InputError(_("--column, --no-cache and --seed do not go with --server."))
     client = Client(job.server or "", job.project)
-    guardian = _guardian_path(client, job.guardian)
+    guardian = f"/guardrail/{client.choose('/guardrail/', job.guardian, '--guardian')}"
     config = {"judge_model": job.judge_model, "temperature": job.temperature, "timeout_ms": job.timeout_ms}
     body = {
         **_policies(client, job.policies),

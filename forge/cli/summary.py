@@ -115,11 +115,11 @@ def _usage(rows: Sequence[Report]) -> Iterator[Block]:
 
 
 def _conclusion(report: Report) -> Iterator[Block]:
+    yield from report["notices"]
+    if report["verdict"]:
+        yield _("Verdict on accuracy: %(verdict)s, against a Goal of %(goal)s.") % report
     yield Heading(_("The gate passed") if report["gate"]["passed"] else _("The gate failed"))
     yield from report["gate"]["reasons"]
-    if report["verdict"]:
-        yield _("Verdict: %(verdict)s, against a Goal of %(goal)s.") % report
-    yield from report["notices"]
 
 
 def report_blocks(report: Report, title: str, *, gate_first: bool = False) -> list[Block]:

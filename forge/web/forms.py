@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from decimal import Decimal
 from typing import Any
 
 from django import forms
 from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest
+from django.utils.translation import gettext as _
 
 from guardrails.engine.errors import InputError
 
@@ -26,6 +28,24 @@ class SampleField(forms.CharField):
 
     def to_python(self, value: Any) -> str:
         return (super().to_python(value) or "").replace("\r\n", "\n")
+
+
+class PercentField(forms.DecimalField):
+    """Typed as a percentage and kept as a ratio. Decimals keep 57 from becoming 0.5700000000000001."""
+
+    def __init__(self, *, floor: bool = True, **options: Any) -> None:
+        self.floor = floor
+        super().__init__(min_value=0, max_value=100, required=False, **options)
+
+    def prepare_value(self, value: Any) -> Any:
+        return f"{(Decimal(repr(value)) * 100).normalize():f}" if isinstance(value, float) else value
+
+    def clean(self, value: Any) -> float | None:
+        percentage = super().clean(value)
+        if self.floor and percentage and percentage <= 1:
+            # A floor this low lets everything pass, and was surely meant as a ratio.
+            raise forms.ValidationError(_("Give a percentage, such as 95 for 0.95."))
+        return None if percentage is None else float(percentage / 100)
 
 
 def posted(request: HttpRequest) -> Any:

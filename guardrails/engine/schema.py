@@ -48,7 +48,7 @@ def join(path: str, name: object) -> str:
 
 
 def _outside(value: float, low: float | None, high: float | None) -> bool:
-    return (low is not None and value < low) or (high is not None and value > high)
+    return not ((low is None or value >= low) and (high is None or value <= high))
 
 
 def _scalar_problem(value: Any, kind: inspect.Type) -> str | None:

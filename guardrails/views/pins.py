@@ -37,6 +37,7 @@ def _page(request: Request, guardian: Guardian, error: InputError | None = None)
         "others": others.defer("draft").order_by("name"),
         "chosen": chosen,
         "error": error,
+        "required": guardians.hooks().required_datasets(guardian),
     }
     status = 200 if error is None else 409 if isinstance(error, Conflict) else 422
     return render(request, "guardrails/pins.html", context, status=status)

@@ -68,3 +68,7 @@ document.addEventListener("htmx:sendError", () => {
 document.addEventListener("htmx:afterRequest", ({ detail }) => {
   if (detail.xhr.status) document.querySelector("#toasts [data-offline]")?.remove();
 });
+
+// Reloading the answer to a form would make a second token, key or link.
+const secret = document.querySelector("#secret");
+if (secret) history.replaceState(null, "", secret.dataset.page);

@@ -1,6 +1,5 @@
 """The forms for a dataset's settings and for uploads."""
 
-from decimal import Decimal
 from typing import Any
 
 from django import forms
@@ -9,23 +8,9 @@ from django.utils.translation import gettext_lazy as _
 from experiments.harness import catalog
 from experiments.models import Dataset
 from forge.projects.models import Membership
-from forge.web.forms import SampleField
+from forge.web.forms import PercentField, SampleField
 
 from .common import LABEL_CHOICES
-
-
-class PercentField(forms.DecimalField):
-    """Typed as a percentage and kept as a ratio. Decimals keep 57 from becoming 0.5700000000000001."""
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(min_value=0, max_value=100, required=False, **options)
-
-    def prepare_value(self, value: Any) -> Any:
-        return f"{(Decimal(repr(value)) * 100).normalize():f}" if isinstance(value, float) else value
-
-    def clean(self, value: Any) -> float | None:
-        percentage = super().clean(value)
-        return None if percentage is None else float(percentage / 100)
 
 
 def goal_field() -> PercentField:
@@ -38,7 +23,9 @@ def file_field() -> forms.FileField:
     return forms.FileField(
         label=_("File"),
         widget=forms.FileInput(attrs={"accept": ".jsonl,.ndjson,.json,.csv,.tsv,.txt,.xlsx"}),
-        help_text=_("JSONL, JSON, CSV, TSV or XLSX, up to 1 GiB. Each row has id, text and expected_action."),
+        help_text=_(
+            "JSONL, JSON, CSV, TSV or XLSX, up to 1 GiB. Each row has a text and an expected action."
+        ),
     )
 
 

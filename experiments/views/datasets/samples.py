@@ -65,6 +65,6 @@ def save_sample(request: Request, guardian_id: int) -> HttpResponse:
         with errors_on(form):
             labels = {name: form.cleaned_data[name] for name in ("expected_action", "category")}
             dataset, values = form.target(), _sample(request.POST.get("sample", "")) | labels
-            row = editing.add_item(actor=request.user, dataset=dataset, values=values)
+            row = editing.add_sample(actor=request.user, dataset=dataset, values=values)
             return render(request, _TEMPLATE, {"dataset": dataset, "row": row})
     return render(request, _TEMPLATE, {"form": form}, status=status_of(form))

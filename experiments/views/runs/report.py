@@ -48,6 +48,14 @@ def _is_settled(run: Experiment) -> bool:
     return not lifecycle.has_jobs(run) and Experiment.objects.filter(pk=run.pk, summary__isnull=True).exists()
 
 
+def _unpinned(run: Experiment) -> list[str]:
+    """The run's policy versions that still exist and are not live, as the pinning form names them."""
+    present = run.project.policies.values_list("pk", flat=True)
+    pinned = set(run.guardian.pins.values_list("policy_id", "version__number"))
+    versions = [(one["policy_id"], one["version"]) for one in run.policies if one["policy_id"] in present]
+    return [f"{pk}:{number}" for pk, number in versions if (pk, number) not in pinned]
+
+
 def _reading(run: Experiment, report: dict[str, Any]) -> dict[str, Any]:
     """The report in the order of the page, with its sentences in the viewer's language."""
     confusion = report["confusion"]
@@ -56,6 +64,7 @@ def _reading(run: Experiment, report: dict[str, Any]) -> dict[str, Any]:
     counts = {kind: report[key] for kind, key in _FLAWS.items()} | {"too_strong": report["too_strong"]}
     return {
         "report": report,
+        "unpinned": _unpinned(run) if report["gate"]["passed"] and not run.draft else [],
         "gate": gate(report, msgspec.convert(run.floors, Floors)),
         "notices": notices(report),
         "columns": columns,
@@ -98,6 +107,7 @@ def progress(request: Request, run_id: int) -> HttpResponse:
 def setup(request: Request, run_id: int) -> HttpResponse:
     run = fetch_run(request, run_id)
     policies = [
-        (one, msgspec.json.format(msgspec.json.encode(one["rules"])).decode()) for one in run.policies
+        (one, msgspec.json.format(msgspec.json.encode({"rules": one["rules"]})).decode())
+        for one in run.policies
     ]
     return run_page(request, run, "setup", policies=policies)

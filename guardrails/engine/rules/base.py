@@ -34,7 +34,12 @@ class Rule(Struct, kw_only=True, tag_field="type"):
         Name | None, Meta(description=gettext_noop("The rule's name in reports, unique in the policy."))
     ] = None
     stage: Annotated[
-        Name, Meta(description=gettext_noop("The process type that the rule runs on, or both for all."))
+        Name,
+        Meta(
+            description=gettext_noop(
+                "The process type that the rule runs on. The value both means all stages."
+            )
+        ),
     ] = "both"
     roles: Annotated[
         Annotated[list[Role], Meta(min_length=1)] | None,

@@ -30,7 +30,12 @@ class GroundingRule(LocalModelRule, kw_only=True, tag="grounding"):
 
         def inspect(cases: list[Case]) -> list[Finding]:
             found = iter(model.inspect(list(filter(_has_context, cases))))
-            missing = Finding(error=_("Grounding needs a context to check against, and this item has none."))
-            return [next(found) if _has_context(case) else missing for case in cases]
+            return [next(found) if _has_context(case) else self._without_context(case) for case in cases]
 
         return [Inspector(inspect)]
+
+    def _without_context(self, case: Case) -> Finding:
+        # A rule for all stages also meets the user's input, which is no output and has nothing to rest on.
+        if case.stage == "input" and self.stage == "both":
+            return Finding()
+        return Finding(error=_("Grounding needs a context to check against, and this item has none."))

@@ -40,7 +40,7 @@ def row(**changes):
         (row(messages=ASKED), "both"),
         (row(text=None, messages=[{"role": "robot", "content": "SECRET"}]), "role"),
         (row(text=None, messages=ASKED, stage="output"), "assistant"),
-        (row(expected_action="SECRET"), "label is unknown"),
+        (row(expected_action="a SECRET sample"), "label is unknown"),
         (row(expected_action=False), "label is unknown"),
         (row(expected_action=0), "label is unknown"),
         (row(expected_action="fail"), "label is unknown"),

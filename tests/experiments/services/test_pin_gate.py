@@ -1,9 +1,11 @@
 import pytest
+from django.urls import reverse
 
 from experiments.harness.report import Floors
 from forge.web.errors import Conflict
 from guardrails.services.guardians import change_guardian, pin
 from guardrails.services.policies import create_policy, publish
+from tests.support.cast import signed_in
 from tests.support.runs import blocking, finished_run, import_rows, row
 
 ROWS = [row(1, "bluebird", "block"), row(2, "hello")]
@@ -61,3 +63,12 @@ def test_the_run_must_hold_every_policy_that_would_be_pinned(admin, project, gua
     assert is_pinnable(admin, guardian, good)
     second = create_policy(actor=admin, project=project, name="second", rules=blocking("hello"))
     assert not is_pinnable(admin, guardian, second)
+
+
+def test_the_tab_names_the_requirement_and_the_passing_run_offers_the_pin(admin, guardian, required, good):
+    browser = signed_in(admin)
+    assert f"corpus=dataset:{required.dataset_id}" in browser.get(guardian.get_absolute_url()).text
+    page = finished_run(guardian, required).get_absolute_url()
+    browser.post(reverse("guardian-pin", args=[guardian.pk]), {"pin": browser.get(page).context["unpinned"]})
+    assert guardian.pins.get().version == good
+    assert browser.get(page).context["unpinned"] == []

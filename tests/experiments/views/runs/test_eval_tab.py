@@ -84,3 +84,8 @@ def test_running_again_takes_the_latest_versions_or_the_same(admin, guardian, po
     for choice in ("latest", "same"):
         signed_in(admin).post(f"/console/runs/{run.pk}/again", {"with": choice})
     assert [one.label for one in Experiment.objects.order_by("pk")] == ["pii v1", "pii v2", "pii v1"]
+
+
+def test_a_goal_typed_as_a_ratio_is_refused_but_a_low_ceiling_is_not(member, tab, form):
+    assert signed_in(member).post(tab, form | {"goal": "0.95"}).status_code == 422
+    assert signed_in(member).post(tab, form | {"max_fpr": "0.5"}).status_code == 302

@@ -199,6 +199,11 @@ def test_grounding_without_a_context_is_an_error(engine):
     ]
 
 
+def test_grounding_for_all_stages_lets_the_users_input_through(engine):
+    decision = engine(GROUNDING | {"stage": "both"}).decide(Sample(text="word"), "input")
+    assert (decision.action, decision.errors) == ("pass", [])
+
+
 @pytest.mark.real_model
 def test_the_default_topic_model_reads_english_and_korean(engine):
     expected = {

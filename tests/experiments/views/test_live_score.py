@@ -1,0 +1,27 @@
+import json
+
+from experiments.models import Experiment
+from tests.support.cast import signed_in
+from tests.support.runs import blocking, finished_run, import_rows, row
+
+ROWS = [row(1, "bluebird", "block")]
+
+
+def test_the_score_opens_on_the_dataset_of_the_run_that_led_to_it(developer, guardian, policy):
+    first, later = (finished_run(guardian, import_rows(guardian, ROWS, name=name)) for name in "ab")
+    panel = f"/console/policies/{policy.pk}/score/panel"
+    chosen = [signed_in(developer).get(panel, query).context["chosen"] for query in ({"run": first.pk}, {})]
+    assert chosen == [f"dataset:{run.version.dataset_id}" for run in (first, later)]
+
+
+def test_a_developer_keeps_unsaved_rules_in_an_experiment(developer, guardian, policy):
+    editor = {"view": "json", "source": json.dumps({"rules": blocking("bluebird")})}
+    corpus = {"score_corpus": f"dataset:{import_rows(guardian, ROWS).dataset_id}"}
+    score = f"/console/policies/{policy.pk}/score"
+    assert "1 fixed, 0 broken" in signed_in(developer).post(score, editor | corpus).text
+    assert not Experiment.objects.exists()
+    signed_in(developer).post(score, editor | corpus | {"as_run": "1"})
+    assert (Experiment.objects.get().draft, Experiment.objects.get().policies[0]["rules"]) == (
+        True,
+        blocking("bluebird"),
+    )
