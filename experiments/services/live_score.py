@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 from functools import lru_cache
+from itertools import filterfalse
 from typing import Any
 
 import msgspec
@@ -15,8 +16,11 @@ from experiments.harness.scoring import Tally
 from experiments.models import DatasetVersion, Experiment
 from forge.projects.models import Membership
 from guardrails.engine import policy as schema
+from guardrails.engine.decision import Decision, Violation, place_of
 from guardrails.engine.engine import Engine
 from guardrails.engine.errors import InputError
+from guardrails.engine.masking import Masker
+from guardrails.engine.rules.base import Rule, ScoredRule
 from guardrails.engine.runtime import Backend, Runtime
 from guardrails.engine.sample import STAGES
 from guardrails.models import Guardian, Policy, Snapshot
@@ -42,6 +46,10 @@ class Trial(msgspec.Struct, frozen=True):
     config: str
     before: str
     after: str
+
+    def items(self) -> tuple[list[Item], int]:
+        """Those that are scored, and how many the dataset has."""
+        return _items(self.version_id, self.written, self.stages, self.most)
 
 
 def _json(value: object) -> str:
@@ -84,28 +92,51 @@ def _items(version_id: int, written: datetime, stages: tuple[str, ...], most: in
     return items, version.total
 
 
-def _rows(trial: Trial, snapshots: str, items: list[Item]) -> list[Row]:
+def _decided(trial: Trial, policies: list[schema.Policy]) -> list[Decision]:
     runtime = Runtime(
         selection.model_config(msgspec.json.decode(trial.config)), ProjectCache(trial.project_id)
     )
+    return decide(Engine(policies, runtime), trial.items()[0], trial.stages[0])
+
+
+@lru_cache(maxsize=8)
+def _scored_alone(trial: Trial, policy: str, rule: str) -> dict[int, Sequence[Violation]]:
+    """By item, what one scored rule finds. It costs many times what the others do, and is seldom the edit."""
+    decisions = _decided(trial, [schema.parse_policy({"name": policy, "rules": [msgspec.json.decode(rule)]})])
+    return {index: one.violations for index, one in enumerate(decisions) if one.violations}
+
+
+def _is_remembered(rule: Rule) -> bool:
+    return isinstance(rule, ScoredRule) and not rule.uses_model
+
+
+def _rows(trial: Trial, snapshots: str) -> list[Row]:
     # A policy that was never published is compared with having no rules.
-    engine = Engine(selection.parsed(msgspec.json.decode(snapshots)) or [schema.Policy("", [])], runtime)
-    outcomes = Tally().add(items, decide(engine, items, trial.stages[0]))
+    policies = selection.parsed(msgspec.json.decode(snapshots)) or [schema.Policy("", [])]
+    items, masker = trial.items()[0], Masker(policies)
+    rest = [schema.Policy(one.name, list(filterfalse(_is_remembered, one.rules))) for one in policies]
+    decisions, same_items = _decided(trial, rest), msgspec.structs.replace(trial, before="", after="")
+    for policy in policies:
+        for rule in filter(_is_remembered, policy.rules):
+            for index, found in _scored_alone(same_items, policy.name, _json(rule)).items():
+                violations = sorted([*decisions[index].violations, *found], key=place_of)
+                decisions[index] = masker.conclude(items[index], violations, decisions[index].errors)
+    outcomes = Tally().add(items, decisions)
     return [(i.id, o.category, o.expected, o.actual, o.failed) for i, o in zip(items, outcomes, strict=True)]
 
 
 @lru_cache(maxsize=4)
 def _latest_rows(trial: Trial) -> list[Row]:
-    return _rows(trial, trial.before, _items(trial.version_id, trial.written, trial.stages, trial.most)[0])
+    return _rows(trial, trial.before)
 
 
 def score(trial: Trial) -> dict[str, Any]:
     """The comparison as JSON values, with the first fixed and broken items spelled out."""
-    items, total = _items(trial.version_id, trial.written, trial.stages, trial.most)
+    items, total = trial.items()
     unedited = msgspec.structs.replace(trial, after="")
     # A model's errors must not be remembered, and its answers have their own cache.
     before = _latest_rows(unedited) if trial.most == _MOST_ITEMS else _latest_rows.__wrapped__(unedited)
-    after = _rows(trial, trial.after, items)
+    after = _rows(trial, trial.after)
     comparison = compare(before, after)
     changed = {*comparison.fixed[:_EXAMPLES], *comparison.broken[:_EXAMPLES]}
     examples = [

@@ -39,6 +39,11 @@ class Violation(Struct, omit_defaults=True, gc=False):
         return self.rule or self.code
 
 
+def place_of(violation: Violation) -> tuple[int, int, int]:
+    """Sorts violations in the order of the text, the longer first."""
+    return violation.message_index, violation.start, -violation.end
+
+
 class RuleError(Struct, omit_defaults=True, gc=False):
     """A rule that could not answer. `message` holds neither sample text nor a key."""
 

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import Struct, structs
 
 from .binding import Binding
-from .decision import Decision, RuleError, Score, Usage, Violation
+from .decision import Decision, RuleError, Score, Usage, Violation, place_of
 from .detectors import Case, Detector, Finding, Inspector, Terms, Trigger, Turn
 from .errors import InputError, _, shown
 from .masking import Masker
@@ -55,10 +55,6 @@ def _queues(samples: Sequence[Sample]) -> dict[tuple[str | None, str | None], Qu
             queue.indexes.append(index)
             queue.contents.append(message.content)
     return queues
-
-
-def _place(violation: Violation) -> tuple[int, int, int]:
-    return violation.message_index, violation.start, -violation.end
 
 
 def _compiled(rule: Rule, runtime: Runtime) -> Sequence[Detector]:
@@ -118,7 +114,7 @@ class Engine:
         inspected = self._inspect(samples, stage, violations, errors) if self._inspectors else ()
         for found in violations.values():
             if len(found) > 1:
-                found.sort(key=_place)
+                found.sort(key=place_of)
         numbers, nothing = range(len(samples)), repeat(list[Any]())
         found_in, errors_in = map(violations.get, numbers, nothing), map(errors.get, numbers, nothing)
         decisions = list(map(self._masker.conclude, samples, found_in, errors_in))
