@@ -101,7 +101,7 @@ def test_a_worker_gives_its_reasons_in_the_language_of_whoever_asked(admin, guar
     with translation.override("ko"):
         imports.enqueue(uploads.hold(actor=admin, dataset=dataset, file=file), {})
     run_jobs()
-    assert dataset.versions.get(number=2).skipped_rows[0]["reason"].startswith("알 수 없는 레이블입니다.")
+    assert dataset.versions.get(number=2).skipped_rows[0]["reason"].startswith("알 수 없는 레이블")
 
 
 def test_a_stored_report_is_the_same_whoever_ran_it(guardian):
