@@ -109,6 +109,8 @@ POLICIES = [
     post(f"{POLICY}/versions/1/restore", ADMIN),
     get(f"{POLICY}/diff?old=1&new=2", MEMBER),
     get(f"{POLICY}/score/panel", DEVELOPER),
+    get(POLICY + "/score/panel?run={run}", DEVELOPER, narrows=True),
+    get(POLICY + "?guardian={guardian}", MEMBER),
     post(f"{POLICY}/score", DEVELOPER, EDITOR | {"score_corpus": "dataset:{dataset}"}, writes=False),
     get(POLICY + "/score/{score_job}", DEVELOPER, personal=True),
 ]
