@@ -71,8 +71,12 @@ def _run() -> int:
         return _refuse(f"{error.filename}: {error.strerror}." if error.filename else error)
 
 
+def collect_garbage_seldom() -> None:
+    """A batch makes thousands of short-lived objects and no cycles, so collecting often only costs time."""
+    gc.set_threshold(50_000)
+
+
 def main() -> None:
     """Exits 0 when fine, 1 when a gate failed and 2 on bad usage or input."""
-    # A batch makes thousands of short-lived objects and no cycles, so frequent collections only cost time.
-    gc.set_threshold(50_000)
+    collect_garbage_seldom()
     sys.exit(_run())

@@ -1,6 +1,6 @@
 """One rule in one policy: which of its matches count, and how they are reported."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from .decision import RuleError, Violation
 from .detectors import Match
@@ -22,27 +22,29 @@ class Binding:
             return matches
         return [match for match in matches if canonical(text[match.start : match.end]) not in self._allowed]
 
-    def violations(self, matches: Sequence[Match], message_index: int) -> list[Violation]:
-        return [
-            Violation(
-                self.policy,
-                match.code or self.code,
-                self.type,
-                match.action or self.rule.action,
-                match.entity,
-                message_index,
-                match.start,
-                match.end,
-                match.score,
-                self.code if match.code else None,
-                self.rule.message,
-                match.detail,
-                match.reason,
-                match.replacement,
-            )
-            for match in matches
-            if self.threshold is None or match.score is None or match.score >= self.threshold
-        ]
+    def violations(self, matches: Iterable[Match], message_index: int) -> list[Violation]:
+        rule, threshold, violations = self.rule, self.threshold, []
+        for match in matches:
+            if threshold is None or match.score is None or match.score >= threshold:
+                violations.append(
+                    Violation(
+                        self.policy,
+                        match.code or self.code,
+                        self.type,
+                        match.action or rule.action,
+                        match.entity,
+                        message_index,
+                        match.start,
+                        match.end,
+                        match.score,
+                        self.code if match.code else None,
+                        rule.message,
+                        match.detail,
+                        match.reason,
+                        match.replacement,
+                    )
+                )
+        return violations
 
     def error(self, message: str, *, down: bool = False) -> RuleError:
         return RuleError(self.policy, self.code, self.type, message, down)
