@@ -1,0 +1,23 @@
+"""What a release stored opens in every later one. Each release adds a backup of its demo project here."""
+
+from pathlib import Path
+
+import pytest
+from django.core.management import call_command
+
+
+@pytest.mark.parametrize("backup", Path(__file__).parent.glob("*.backup"), ids=lambda path: path.stem)
+def test_a_releases_backup_opens_with_its_reports_and_results(new_site, backup):
+    site = new_site()
+    site.run("restore", str(backup))
+    api, runs = site.serve("--web-workers", "1", "--workers", "1").api(), "/guardrail/1/eval/runs"
+    assert [run["report"]["verdict"] for run in api.get(runs).json()["items"]] == ["PASS", "FAIL"]
+    first = api.get(f"{runs}/2/items?limit=1").json()["items"][0]
+    assert first["sanitized"] == "Please send the receipt to [EMAIL]."
+    assert len(api.get(f"{runs}/1/compare/2").json()["fixed"]) == 58
+    assert api.get(f"{runs}/2/rules").json()["rules"][0]["rightly"] == 93
+    assert "94.9%" in site.browser().get("/console/runs/2").text
+
+
+def test_every_change_to_a_model_has_its_migration(db):
+    call_command("makemigrations", check=True, dry_run=True, verbosity=0)
