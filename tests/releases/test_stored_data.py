@@ -6,7 +6,7 @@ import pytest
 from django.core.management import call_command
 
 
-@pytest.mark.parametrize("backup", Path(__file__).parent.glob("*.backup"), ids=lambda path: path.stem)
+@pytest.mark.parametrize("backup", sorted(Path(__file__).parent.glob("*.backup")), ids=lambda path: path.stem)
 def test_a_releases_backup_opens_with_its_reports_and_results(new_site, backup):
     site = new_site()
     site.run("restore", str(backup))
