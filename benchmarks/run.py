@@ -1,5 +1,6 @@
 """Runs Forge and its peers together and prints the ratios. See docs/benchmarks.md."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -11,7 +12,19 @@ import click
 
 from benchmarks import engine, scale, whole_run
 
-PARTS = ("engine", "command-line", "stored-run", "tuning", "workers", "scale")
+PARTS = ("detection", "engine", "command-line", "stored-run", "tuning", "workers", "live", "scale")
+
+
+def _script(name: str, *arguments: str) -> list[str]:
+    """What a benchmark that also runs by itself prints."""
+    command = [sys.executable, str(Path(__file__).with_name(f"{name}.py")), *arguments]
+    return subprocess.run(command, stdout=subprocess.PIPE, text=True).stdout.splitlines()
+
+
+def _detection() -> list[str]:
+    if not (mirror := os.environ.get("FORGE_CORPUS_MIRROR")):
+        raise click.UsageError("Set FORGE_CORPUS_MIRROR to a folder of the public corpora.")
+    return _script("accuracy", mirror) + _script("injection") + _script("linearity")
 
 
 @click.command()
@@ -31,11 +44,13 @@ def main(generator: str, parts: tuple[str, ...], peers: Path, seed: int, most_ro
             return out
 
         benchmarks: dict[str, Callable[[], Iterable[str]]] = {
+            "detection": _detection,
             "engine": lambda: engine.speeds(workload(100_000), peers),
             "command-line": lambda: whole_run.command_line(workload(200_000), peers),
             "stored-run": lambda: whole_run.stored_run(workload(10_000), peers),
             "tuning": lambda: scale.tuning(workload(100_000)),
             "workers": lambda: scale.workers(workload(100_000)),
+            "live": lambda: _script("live"),
             "scale": lambda: scale.large_runs(workload(most_rows), most_rows),
         }
         for name in parts or PARTS:

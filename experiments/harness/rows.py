@@ -11,6 +11,7 @@ from guardrails.engine.decision import ACTIONS, Action
 from guardrails.engine.errors import InputError, _, shown
 from guardrails.engine.limits import MAX_ITEM_CHARS
 from guardrails.engine.sample import ROLES, STAGES, UNSTORABLE, Message, stage_problem
+from guardrails.engine.text import canonical
 
 from .columns import plain
 from .items import Item
@@ -112,6 +113,9 @@ def _strings(value: object, field: str, texts: Sequence[str] = ()) -> Sequence[s
 
 def _label(value: object) -> Action:
     word = "" if value is None else value.strip().lower() if isinstance(value, str) else None
+    if word and word not in LABELS and len(word) <= 20:
+        # As typed in full width, or with a full stop. Nothing but a blank may turn into `pass`.
+        word = canonical(word).removesuffix(".") or word
     # Only a short word is quoted, since a shifted row has a sample in the label's place.
     if word and word not in LABELS and word.isalpha() and len(word) <= 12:
         message = _("The label is unknown (%(label)s): use block, mask, flag or pass.")

@@ -61,6 +61,9 @@ def _run() -> int:
 
     try:
         return forge.main(prog_name="forge", standalone_mode=False) or 0
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return 2
     except click.ClickException as error:
         return _refuse(error.format_message())
     except click.Abort:

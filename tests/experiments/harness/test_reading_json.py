@@ -110,6 +110,12 @@ def test_rows_with_no_label_pass_and_are_counted(read):
     assert summary.unlabelled == 2
 
 
+def test_a_label_may_be_in_full_width_in_korean_or_end_in_a_full_stop(read):
+    labels = ["ＭＡＳＫ", "Block.", "차단", ".", "\u200b"]
+    items, summary = read(lines(*(row(id=n, expected_action=label) for n, label in enumerate(labels))))
+    assert ([item.expected_action for item in items], summary.skipped) == (["mask", "block", "block"], 2)
+
+
 def test_any_stage_is_kept_unless_stages_are_given(read):
     assert read(lines(row(stage="retrieval")))[0][0].stage == "retrieval"
     assert read(lines(GOOD, row(stage="output")), stages=["input"])[1].skipped == 1
