@@ -150,8 +150,8 @@ class Network:
 
 def open_network(model: "LocalModel") -> Network:
     """Loads from disk, and asks the hub only if the files are missing or incomplete."""
-    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call, unused-ignore]
+    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call, unused-ignore]
     if model.folder:
         return Network(model.folder, model)
     if folder := model.on_disk():

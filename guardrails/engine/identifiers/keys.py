@@ -63,7 +63,7 @@ _BEGIN = r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
 _END = re.compile(_BEGIN.replace("BEGIN", "END"))
 _MATERIAL = re.compile(r"(?![xX]{8})[A-Za-z0-9+/]{16}")
 _CUT_SHORT = re.compile(
-    r"(?:(?:\s|\\[nr])++(?:[\w-]++: [^\n\\]*+|[A-Za-z0-9+/=]{16,}+|[A-Za-z0-9+/]*+=++))++"
+    r"(?>(?:(?>(?:\s|\\[nr])+)(?>[\w-]++: [^\n\\]*+|[A-Za-z0-9+/=]{16,}+|[A-Za-z0-9+/]*+=++))+)"
     r"(?:\r?\n[A-Za-z0-9+/]++$)?"
 )
 

@@ -69,18 +69,18 @@ def _morse(run: str) -> str:
     return "".join(_MORSE.get(code, "") for code in re.sub(r"/|\s{2,}", " / ", run).split())
 
 
-BASE64 = Encoding(re.compile(r"[\w+/-]{14,}(?:(?<=[\w+/-]{60})\r?\n[\w+/-]+)*+={0,2}", re.ASCII), _base64)
+BASE64 = Encoding(re.compile(r"[\w+/-]{14,}(?>(?:(?<=[\w+/-]{60})\r?\n[\w+/-]+)*)={0,2}", re.ASCII), _base64)
 BASE32 = Encoding(re.compile(r"[A-Z2-7]{24,}=*"), _base32)
 HEX = Encoding(
-    re.compile(r"(?<![0-9a-z])(?:(?:\\x|0x)?[0-9a-f]{2}[ ,:-]{0,2}){8,}+", re.IGNORECASE),
+    re.compile(r"(?<![0-9a-z])(?>(?:(?:\\x|0x)?[0-9a-f]{2}[ ,:-]{0,2}){8,})", re.IGNORECASE),
     lambda run: _text(bytes.fromhex(_HEX_NOISE.sub("", run))) + " ",
 )
-BINARY = Encoding(re.compile(r"(?:[01]{8} ?){6,}+"), _numbers("[01]{8}", 2))
-DECIMAL = Encoding(re.compile(r"\b[0-9]{2,3}(?:[ ,]{1,2}[0-9]{2,3}\b){7,}+"), _numbers("[0-9]+", 10))
-PERCENT = Encoding(re.compile(r"(?<![\w+])(?:[\w+]*+%[0-9a-fA-F]{2})++[\w+]*"), unquote_plus)
-ENTITIES = Encoding(re.compile(r"(?:&#[xX]?[0-9a-fA-F]{2,6};)++"), html.unescape)
-ESCAPES = Encoding(re.compile(r"(?:\\u[0-9a-fA-F]{4})++"), _escapes)
-MORSE = Encoding(re.compile(r"(?<![.-])(?:[.-]{1,6}+[ /|]++){6,}+[.-]*"), _morse)
+BINARY = Encoding(re.compile(r"(?:[01]{8} ?){6,}"), _numbers("[01]{8}", 2))
+DECIMAL = Encoding(re.compile(r"\b[0-9]{2,3}(?:[ ,]{1,2}[0-9]{2,3}\b){7,}"), _numbers("[0-9]+", 10))
+PERCENT = Encoding(re.compile(r"(?<![\w+])(?:[\w+]*+%[0-9a-fA-F]{2})+[\w+]*"), unquote_plus)
+ENTITIES = Encoding(re.compile(r"(?:&#[xX]?[0-9a-fA-F]{2,6};)+"), html.unescape)
+ESCAPES = Encoding(re.compile(r"(?:\\u[0-9a-fA-F]{4})+"), _escapes)
+MORSE = Encoding(re.compile(r"(?<![.-])(?:[.-]{1,6}+[ /|]++){6,}[.-]*"), _morse)
 # A flag emoji holds up to six tag characters; more than that is a message.
 TAGS = Encoding(
     re.compile("[\U000e0020-\U000e007e]{7,}"),

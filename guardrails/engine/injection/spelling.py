@@ -16,7 +16,7 @@ _LEET = str.maketrans("0134578@$!|l9", "oieastbasiiig")
 _LEET_WORD = re.compile(
     r"(?<![A-Za-z0-9@$])(?![A-Za-z]++(?![0-9@$!|]))[!|]?[A-Za-z0-9@$]+(?:[!|][A-Za-z0-9@$]+)*"
 )
-_SPACED = re.compile(r"(?<![^\W_])[^\W_](?:[\s.,_*/|+~·-]{1,5}+[^\W_](?![^\W_])){3,}+")
+_SPACED = re.compile(r"(?<![^\W_])[^\W_](?:[\s.,_*/|+~·-]{1,5}+[^\W_](?![^\W_])){3,}")
 _SEPARATOR = re.compile(r"[\W_]+")
 _BROKEN = re.compile(r"(?<=[^\W\d])[.*|+~/·-](?=[^\W\d])")
 _LONG_WORD = re.compile(r"[A-Za-z]{9,}")
