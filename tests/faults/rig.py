@@ -170,7 +170,9 @@ class Rig:
         if url := self.site.environment["DATABASE_URL"]:
             database = psycopg.connect(url, autocommit=True)
         else:
-            database = sqlite3.connect(self.site.folder / "data/forge.sqlite3", 60, isolation_level=None)
+            database = sqlite3.connect(
+                self.site.folder / "data/forge.sqlite3", timeout=60, isolation_level=None
+            )
         with closing(database):
             cursor = database.execute(statement)
             return cursor.fetchone()[0] if cursor.description else None

@@ -8,6 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
+from math import fsum
 
 from .clues import OR_END, Clue, Phrase, clue, is_optional
 from .lexicon import HARMLESS, checksum, common_words, language, scripts
@@ -48,7 +49,7 @@ def _share(literal: str) -> float:
 
 def _rarest_first(lists: list[list[str]]) -> list[str]:
     """After the first, a gate that most texts pass costs more to report than it saves."""
-    ranked = enumerate(sorted((sum(map(_share, words)), words) for words in lists))
+    ranked = enumerate(sorted((fsum(map(_share, words)), words) for words in lists))
     return [SEPARATOR.join(words) for rank, (share, words) in ranked if not rank or share < _MOST_SHARE]
 
 
