@@ -9,6 +9,7 @@ from datetime import timedelta
 from importlib import import_module
 
 from django.conf import settings
+from django.core.exceptions import ObjectDoesNotExist
 from django.db import Error, OperationalError, connection
 from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
@@ -49,6 +50,9 @@ def _attempt(lease: queue.Lease) -> None:
         import_module(settings.FORGE_JOBS[job.kind]).run(lease)
     except queue.LeaseLost:
         lease.release(blameless=True)
+    except ObjectDoesNotExist:
+        # Its subject was deleted while it ran. If the job is still there, the next attempt sees that.
+        lease.release()
     except InputError as error:
         _give_up(lease, str(error))
     except Exception as error:

@@ -96,6 +96,12 @@ def test_a_request_that_lands_inside_a_slice_succeeds(admin, guardian, threads, 
         assert not Experiment.objects.exists() and not Dataset.objects.exists()
 
 
+def test_a_deletion_before_the_rules_are_compiled_is_no_fault(admin, guardian, threads, monkeypatch):
+    delete = requests(admin, start_run(guardian, import_rows(guardian, ROWS)))["delete dataset"]
+    interrupt(monkeypatch, slices, "_without_unusable", lambda: threads(delete).result())
+    assert_no_orphans()
+
+
 @pytest.mark.parametrize("action", ["delete dataset", "delete guardian"])
 def test_a_deletion_that_lands_inside_an_import_leaves_no_item(admin, guardian, threads, monkeypatch, action):
     send = requests(admin, finished_run(guardian, import_rows(guardian, ROWS[1::2])))
