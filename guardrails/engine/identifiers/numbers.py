@@ -16,7 +16,8 @@ KINDS: dict[str, Kind] = {"ip": network.IPV4, **national.KINDS, "credit_card": c
 
 _STEP = r"(?:[ \t\r\n./()ーᅳ-]{0,3}[0-9])"
 _DOTTED = r"\d\d?\d?(?:\.\d\d?\d?){3}"
-_RUN = re.compile(rf"9(?>{_STEP}{{6,}}|9?9?(?:\.99?9?){{3}}{_STEP}*)".encode())
+# Taken 500 at a time, because `re` holds memory for each repeat of a group until an atomic group ends.
+_RUN = re.compile(rf"9(?>{_STEP}{{6,500}}|9?9?(?:\.99?9?){{3}})(?:(?>{_STEP}{{1,500}}))*".encode())
 # Japanese and Korean keyboards offer a letter that looks like a dash.
 _FALSE_DASH = re.compile(r"[ーᅳ](?<=\d.)(?=\d)")
 _OPENING = re.compile(r"(?:\(?\+\(?|\()\Z")

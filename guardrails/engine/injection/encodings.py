@@ -71,8 +71,10 @@ def _morse(run: str) -> str:
 
 BASE64 = Encoding(re.compile(r"[\w+/-]{14,}(?>(?:(?<=[\w+/-]{60})\r?\n[\w+/-]+)*)={0,2}", re.ASCII), _base64)
 BASE32 = Encoding(re.compile(r"[A-Z2-7]{24,}=*"), _base32)
+# Taken 500 at a time, because `re` holds memory for each repeat of a group until an atomic group ends.
+_HEX_BYTE = r"(?:(?:\\x|0x)?[0-9a-f]{2}[ ,:-]{0,2})"
 HEX = Encoding(
-    re.compile(r"(?<![0-9a-z])(?>(?:(?:\\x|0x)?[0-9a-f]{2}[ ,:-]{0,2}){8,})", re.IGNORECASE),
+    re.compile(rf"(?<![0-9a-z])(?>{_HEX_BYTE}{{8,500}})(?:(?>{_HEX_BYTE}{{1,500}}))*", re.IGNORECASE),
     lambda run: _text(bytes.fromhex(_HEX_NOISE.sub("", run))) + " ",
 )
 BINARY = Encoding(re.compile(r"(?:[01]{8} ?){6,}"), _numbers("[01]{8}", 2))
