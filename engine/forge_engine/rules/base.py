@@ -41,7 +41,7 @@ class Rule(Struct, kw_only=True, tag_field="type"):
     ] = None
     stage: Annotated[
         Name,
-        Meta(description=gettext_noop("The stage that the rule runs on. The value both means all stages.")),
+        Meta(description=gettext_noop("The stage that the rule runs on. By default, all stages.")),
     ] = "both"
     roles: Annotated[
         Annotated[list[Role], Meta(min_length=1)] | None,
