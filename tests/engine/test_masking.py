@@ -1,5 +1,4 @@
 import json
-import os
 import re
 import subprocess
 import sys
@@ -81,35 +80,46 @@ import json, sys
 from forge_engine import Guard
 rules, text = json.load(sys.stdin)
 guard = Guard.load({"rules": [{"action": "mask", "mask_tag": "#", **rule} for rule in rules]})
-guard.check(text[:1])
-print(open("/proc/self/status").read())
 decision = guard.check(text)
 assert set(decision.sanitized) == {"#"} and len(decision.violations) < 2000
 print(open("/proc/self/status").read())
 """
-# At its full size one case has 50 million matches and takes minutes, so it usually runs on a share.
-_FULL_SIZE = bool(os.environ.get("FORGE_TEST_FULL_SIZE"))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Reads the peak memory from /proc.")
 @pytest.mark.parametrize(
-    ("rules", "text", "share"),
+    ("rules", "text"),
     [
-        ([{"type": "regex", "pattern": r"\d"}], "1" * 1_000_000, 1),
-        ([{"type": "regex", "pattern": f"a|b{n}"} for n in range(500)], "a" * 100_000, 0.005),
+        ([{"type": "regex", "pattern": r"\d"}], "1" * 1_000_000),
+        ([{"type": "regex", "pattern": f"a|b{n}"} for n in range(500)], "a" * 100_000),
         (
             [{"type": "keyword", "match": "substring", "keywords": ["a" * n for n in range(1, 21)]}],
             "a" * 1_000_000,
-            1,
         ),
     ],
     ids=["a million digits", "500 patterns", "nested keywords"],
 )
-def test_a_text_that_matches_everywhere_takes_bounded_memory(rules, text, share):
-    case = json.dumps([rules, text if _FULL_SIZE else text[: int(len(text) * share)]])
-    status = subprocess.check_output([sys.executable, "-c", _MEASURE], input=case, text=True)
-    before, after = (int(kilobytes) / 1024 for kilobytes in re.findall(r"VmHWM:\s+(\d+)", status))
-    assert after < (400 if _FULL_SIZE or share == 1 else before + 25)
+def test_a_text_that_matches_everywhere_takes_bounded_memory(rules, text):
+    status = subprocess.check_output(
+        [sys.executable, "-c", _MEASURE], input=json.dumps([rules, text]), text=True
+    )
+    assert int(re.findall(r"VmHWM:\s+(\d+)", status)[-1]) / 1024 < 400
+
+
+def test_past_the_counted_violations_a_pattern_that_matches_takes_its_whole_text(monkeypatch):
+    monkeypatch.setattr("forge_engine.matching.findings.MAX_COUNTED_VIOLATIONS", 5000)
+    engine = engine_of(
+        {"type": "regex", "pattern": "a", "action": "flag", "code": "EVERYWHERE"},
+        {"type": "regex", "pattern": r"\d", "mask_tag": "#", "allow": ["0"]},
+        {"type": "regex", "pattern": "absent", "action": "block"},
+    )
+    texts = ["a" * 30_000, "a 0", "a 0 1"]
+    flooded, calm = engine.decide_many(
+        [Sample(messages=[message("user", text) for text in texts]), Sample(text="a 0 1")]
+    )
+    assert (flooded.action, flooded.texts()) == ("mask", [*texts[:2], "#"])
+    assert 5000 < flooded.violation_count < 30_000
+    assert calm.sanitized == "a 0 #"
 
 
 @pytest.mark.parametrize("words", [1, 60, 300])

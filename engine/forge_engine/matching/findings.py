@@ -12,7 +12,7 @@ from itertools import compress, count
 from msgspec import Struct
 
 from forge_engine.decision import RuleError, Score, Usage, Violation, place_of
-from forge_engine.limits import MAX_LISTED_VIOLATIONS
+from forge_engine.limits import MAX_COUNTED_VIOLATIONS, MAX_LISTED_VIOLATIONS
 
 #: A stretch to mask, and a violation of the rule that gives it its tag.
 Mask = tuple[int, int, Violation]
@@ -80,6 +80,10 @@ class Findings:
                 self._shorten(number)
         elif violations:
             self.violations[number] = violations
+
+    def is_flooded(self, number: int) -> bool:
+        """Whether a sample has more violations than are worth finding one by one."""
+        return number in self._own_unlisted and self._own_unlisted[number].count > MAX_COUNTED_VIOLATIONS
 
     def include(self, other: "Findings") -> None:
         """Adds what other rules found in the same samples. `other` stays as it is."""

@@ -38,20 +38,23 @@ class Scanner:
 
     def __init__(self, triggers: _Triggers, terms: Sequence[tuple[Binding, Terms]]) -> None:
         self._triggers = triggers
-        # The scan that looks for the triggers also tells whether the text needs decoding or normalising.
-        self._patterns = PatternSet([*(trigger.pattern for _, trigger in triggers), NEEDS_READING])
-        self._needs_reading = len(triggers)
         self._terms = TermScanner(terms) if any(term.words for _, term in terms) else None
+        # The scan for the triggers also tells whether a text needs decoding, and whether it may hold a term.
+        cues = [self._terms.cue] if self._terms and self._terms.cue else []
+        self._patterns = PatternSet([*(trigger.pattern for _, trigger in triggers), NEEDS_READING, *cues])
+        self._needs_reading = len(triggers)
 
     def scan(self, queue: Queue, findings: Findings) -> None:
         contents = queue.contents
         encoded = list(map(str.encode, contents))
         views: dict[int, Text] = {}
+        cued: list[int] = []
         # Texts that hit the same patterns run the same code, which is much faster back to back.
-        for hits, places in self._patterns.screen(encoded):
-            unchanged = places
-            if hits[-1] == self._needs_reading:
-                hits.pop()
+        for found, places in self._patterns.screen(encoded):
+            hits, unchanged = self._of_triggers(found), places
+            if len(hits) < len(found):
+                cued += places
+            if self._needs_reading in found:
                 read = zip(places, [readable(contents[at]) for at in places], strict=True)
                 changed = {at: view for at, view in read if view.value is not view.original}
                 unchanged = [at for at in places if at not in changed]
@@ -61,7 +64,12 @@ class Scanner:
                 texts = [(at, Text(contents[at]), encoded[at]) for at in unchanged]
                 _run([self._triggers[number] for number in hits], texts, queue, findings)
         if self._terms:
-            _scan_terms(self._terms, views, queue, findings)
+            _scan_terms(
+                self._terms, cued if self._terms.cue else range(len(contents)), views, queue, findings
+            )
+
+    def _of_triggers(self, hits: Iterable[int]) -> list[int]:
+        return [number for number in hits if number < self._needs_reading]
 
     def _scan_changed(
         self, views: dict[int, Text], hits: list[int], queue: Queue, findings: Findings
@@ -74,7 +82,7 @@ class Scanner:
             data = view.value.encode()
             groups[tuple(self._patterns.hits(data))].append((at, view, data))
         for group, texts in groups.items():
-            once = [self._triggers[n] for n in group if n != self._needs_reading and n not in twice]
+            once = [self._triggers[n] for n in self._of_triggers(group) if n not in twice]
             _run(once + both_ways, texts, queue, findings)
 
 
@@ -90,6 +98,17 @@ def _also_as_written(trigger: Trigger) -> Trigger:
     return trigger._replace(find=find)
 
 
+def _record(binding: Binding, matches: Iterator[Match], at: int, queue: Queue, findings: Findings) -> None:
+    number, index, content = queue.numbers[at], queue.indexes[at], queue.contents[at]
+    while not findings.is_flooded(number):
+        lot = list(islice(matches, _LOT))
+        findings.add(number, binding.violations(binding.not_allowed(lot, content), index))
+        if len(lot) < _LOT:
+            return
+    if any(binding.not_allowed([match], content) for match in matches):
+        findings.add(number, binding.violations([Match(0, len(content))], index))
+
+
 def _run(triggers: _Triggers, texts: Sequence[_Placed], queue: Queue, findings: Findings) -> None:
     numbers, indexes, contents = queue
     exclusive: defaultdict[Binding, list[Trigger]] = defaultdict(list)
@@ -99,10 +118,7 @@ def _run(triggers: _Triggers, texts: Sequence[_Placed], queue: Queue, findings: 
             continue
         for at, text, data in texts:
             try:
-                matches = iter(trigger.find(text, data))
-                while lot := list(islice(matches, _LOT)):
-                    kept = binding.not_allowed(lot, contents[at])
-                    findings.add(numbers[at], binding.violations(kept, indexes[at]))
+                _record(binding, iter(trigger.find(text, data)), at, queue, findings)
             except InputError as error:
                 findings.errors[numbers[at]].append(binding.error(str(error)))
     for binding, rivals in exclusive.items():
@@ -117,13 +133,14 @@ def _run(triggers: _Triggers, texts: Sequence[_Placed], queue: Queue, findings: 
                 findings.add(numbers[at], binding.violations(kept, indexes[at]))
 
 
-def _scan_terms(terms: TermScanner, views: dict[int, Text], queue: Queue, findings: Findings) -> None:
+def _scan_terms(
+    terms: TermScanner, places: Iterable[int], views: dict[int, Text], queue: Queue, findings: Findings
+) -> None:
     numbers, indexes, contents = queue
     # A term may itself look like an escape, as `%2e%2e` does, so a text is also read with its escapes.
     escaped = {at: normalise(view.original) for at, view in views.items() if has_escapes(view.original)}
-    read = [views[at].value if at in views else content for at, content in enumerate(contents)]
-    places = terms.screen(enumerate(read)) | terms.screen((at, text.value) for at, text in escaped.items())
-    for at in places:
+    read = {at: views[at].value if at in views else contents[at] for at in places}
+    for at in terms.screen(read.items()) | terms.screen((at, text.value) for at, text in escaped.items()):
         found = terms.matches(views.get(at) or Text(contents[at]))
         if at in escaped and escaped[at].value != read[at]:
             found = _without_repeats(merge(found, terms.matches(escaped[at]), key=lambda one: one[1].start))

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
 
+import re2
 from ahocorasick_rs import AhoCorasick, Implementation
 
 from forge_engine.detectors.kinds import Match, Terms
@@ -16,6 +17,10 @@ from .binding import Binding
 _MOST_DFA_CHARS = 30_000
 # Nested terms can occur many times more often than a text has characters, so a long one is read in windows.
 _MOST_PLACES = 50_000
+# Words are first sought in the scan that the triggers share. With more, its DFA would take long to build.
+_MOST_CUE_CHARS = 15_000
+# Of the letters that normalising leaves alone, RE2 folds all but these as Python does.
+_FOLDED_OTHERWISE = "[ßİ]"
 _START, _END = itemgetter(0), itemgetter(2)
 
 
@@ -36,11 +41,16 @@ class TermScanner:
         self._find = automaton.find_matches_as_indexes
         self._phrases = any(" " in word for word in owners)
         # A phrase's longest word is there however the text spaces it.
-        cues = _automaton({max(one.split(" "), key=len) for one in owners}) if self._phrases else automaton
-        self._find_cues = cues.find_matches_as_strings
+        cues = sorted({max(one.split(" "), key=len) for one in owners})
+        self._find_cues = (_automaton(cues) if self._phrases else automaton).find_matches_as_strings
+        #: An RE2 pattern that occurs in each text that holds a term as it stands, or None for any text.
+        self.cue = None
+        if sum(map(len, cues)) <= _MOST_CUE_CHARS:
+            self.cue = f"{_FOLDED_OTHERWISE}|(?i:{'|'.join(map(re2.escape, cues))})"
         lengths = set(map(len, owners))
-        # Only words of different lengths can start at one place.
-        self._window, self._overlap = max(_MOST_PLACES // len(lengths), *lengths), max(lengths)
+        # Only words of different lengths can start at one place, and each gives a span to all of its rules.
+        most_at_one_place = max(len(lengths), *map(len, self._owners))
+        self._window, self._overlap = max(_MOST_PLACES // most_at_one_place, *lengths), max(lengths)
 
     def screen(self, texts: Iterable[tuple[int, str]]) -> set[int]:
         """The numbers of the texts in which a term may occur."""

@@ -39,7 +39,7 @@ _UNICODE = {
 class Piece(NamedTuple):
     """A `character` matches exactly one. A `boundary` is a `\\b` or `\\B` that is to read Unicode."""
 
-    kind: Literal["character", "boundary", "repeat", "open", "close", "other"]
+    kind: Literal["character", "boundary", "anchor", "repeat", "open", "close", "other"]
     source: str
 
 
@@ -102,6 +102,6 @@ def pieces(pattern: str) -> Iterator[Piece]:
         elif kind == "boundary" and "a" not in modes[-1]:
             yield Piece("boundary", written)
         elif kind in ("boundary", "anchor", "bar"):
-            yield Piece("other", written.replace(r"\Z", r"\z"))
+            yield Piece("anchor" if kind == "anchor" else "other", written.replace(r"\Z", r"\z"))
         else:
             yield Piece("character", _character(token, ascii_only="a" in modes[-1]))

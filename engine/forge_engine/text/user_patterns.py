@@ -7,6 +7,7 @@ characters is put between two ASCII guards that tell its kind, and each characte
 import re
 from collections.abc import Iterator
 from functools import cache, cached_property, lru_cache
+from itertools import islice
 from math import inf
 
 from .patterns import Pattern, PatternSet
@@ -15,6 +16,7 @@ from .regex_syntax import WORD_RANGES, Piece, pieces
 # From here up are Chinese, Japanese and Korean, whose words touch the Latin words and numbers beside them.
 _FIRST_EAST_ASIAN = 0x3000
 _HANGUL_LETTERS = range(0x1100, 0x1200)
+_FEW_CUES = 8
 _WHITE_SPACE = " \t\n\r\f"
 
 
@@ -56,18 +58,43 @@ class UserPattern:
     def _guarded(self) -> Pattern:
         return Pattern("".join(map(_guarded_source, self._pieces)), self._group, stride=3)
 
+    @cached_property
+    def _cue(self) -> Pattern:
+        return Pattern(self.cue)
+
     def spans(self, value: str, data: bytes, patience: float) -> Iterator[tuple[int, int]]:
         """As `Pattern.spans`."""
         if not self._has_boundary or value.isascii() or not _wide_letters().hits(data):
             return self._plain.spans(value, data, patience)
-        guarded = _guarded_text(value)
-        return self._guarded.spans(guarded, guarded.encode(), patience)
+        first, last = self._stretch(value, data, patience)
+        guarded = _guarded_text(value[first:last])
+        found = self._guarded.spans(guarded, guarded.encode(), patience)
+        return ((first + start, first + end) for start, end in found)
+
+    def _stretch(self, value: str, data: bytes, patience: float) -> tuple[int, int]:
+        """Holds every match and its neighbours. Guards are costly, and each match starts in one of the cue."""
+        if self._longest == inf or not self._can_be_cut:
+            return 0, len(value)
+        cues = list(islice(self._cue.spans(value, data, patience), _FEW_CUES))
+        if not cues or len(cues) == _FEW_CUES:
+            return 0, len(value)
+        return max(cues[0][0] - 1, 0), cues[-1][1] + int(self._longest) + 1
+
+    @cached_property
+    def _can_be_cut(self) -> bool:
+        """An anchor would hold at the cut. And a cue that can be empty hides where a match may start."""
+        return all(piece.kind != "anchor" for piece in self._pieces) and not PatternSet([self.cue]).hits(b"")
 
     def reach(self) -> int | None:
         """How far past a word a match can run: 0 if it holds no white space, None if there is no limit."""
         characters = {piece.source for piece in self._pieces if piece.kind == "character"}
         if not any(any(Pattern(one).spans(_WHITE_SPACE, _WHITE_SPACE.encode())) for one in characters):
             return 0
+        return None if self._longest == inf else int(self._longest)
+
+    @cached_property
+    def _longest(self) -> float:
+        """No match has more characters."""
         # The lengths of what has been read, for each open group. Alternatives are added up, to be safe.
         groups: list[list[float]] = [[]]
         previous = None
@@ -83,4 +110,4 @@ class UserPattern:
                 most = re.search(r"(\d+)\}", source)
                 groups[-1][-1] = groups[-1][-1] * max(int(most[1]), 1) if most and groups[-1][-1] else inf
             previous = kind
-        return None if (longest := sum(groups[0])) == inf else int(longest)
+        return sum(groups[0])

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from forge_engine.errors import InputError
 from forge_engine.rules import regex
+from forge_engine.sample import Sample
 from tests.engine.helpers import decide, engine_of, remark
 
 
@@ -55,6 +56,15 @@ def test_keywords_agree_with_a_naive_matcher(keywords, text, match):
     assert sorted((v.start, v.end) for v in violations) == sorted(outermost)
 
 
+@pytest.mark.parametrize("others", [0, 5000], ids=["a few keywords", "many"])
+def test_a_keyword_is_found_in_either_case_of_every_letter(others):
+    letters = [chr(code) for code in range(0x2000) if chr(code).casefold() != chr(code)]
+    keywords = [f"x{letter}x" for letter in letters] + [f"other{number}" for number in range(others)]
+    engine = engine_of({"type": "keyword", "keywords": keywords, "action": "flag"})
+    decisions = engine.decide_many([Sample(text=f"X{letter}X") for letter in letters])
+    assert [letter for letter, one in zip(letters, decisions, strict=True) if one.action != "flag"] == []
+
+
 def test_a_keyword_may_keep_its_case():
     engine = engine_of({"type": "keyword", "keywords": ["IT", "Project X"], "case_sensitive": True})
     marked = "it is «IT»팀, «ＩＴ», «Project  X», project x and «Project%20X»"
@@ -81,6 +91,8 @@ def test_a_korean_word_may_carry_only_a_particle(before, after):
         ({"pattern": r"\b(대외|대외비)\b"}, "«대외비» «대외»"),
         ({"pattern": r"\w+님"}, "«김하늘님»께, «José님»"),
         ({"pattern": r"\b\d{4}\b"}, "«1234»입니다 a1234 é1234 12345 번호«1234»"),
+        ({"pattern": r"\b\d\d(-\d\d)?\b"}, "앞의 긴 말 é12 123-«45»는 가나다라 «67-89»은 1é 뒤의 긴 말"),
+        ({"pattern": r"^\d\b|\b\d{3}$"}, "가나 1 234 가나다라마 «567»"),
         ({"pattern": r"\bsum\b"}, "résumé «sum»을"),
         ({"pattern": r"(?a)\bEMP-\w+"}, "«EMP-12»입니다"),
         ({"pattern": r"[^\W\d]{2}[\w-]\W"}, "«가é-!» 12가!"),

@@ -23,9 +23,9 @@ KINDS: dict[str, NumberKind] = {
 _GAPS = r" \t\r\n./()ーᅳ-"
 _STEP = rf"(?:[{_GAPS}]{{0,3}}[0-9])"
 _DOTTED = r"\d\d?\d?(?:\.\d\d?\d?){3}"
-# Seven digits or an IPv4 address, in a text's shape. The first two looks turn short numbers away cheaply.
+# Seven digits or an IPv4 address, in a text's shape. The first looks turn away short numbers and timestamps.
 _RUN = re.compile(
-    rf"9(?<!99)(?=[9{_GAPS}]{{6}})(?=(?:[{_GAPS}]{{0,3}}+9){{6}}|9?9?(?:\.99?9?){{3}})"
+    rf"9(?<!99)(?=[9{_GAPS}]{{6}})(?!999-99-99T)(?=(?:[{_GAPS}]{{0,3}}+9){{6}}|9?9?(?:\.99?9?){{3}})"
     rf"9*+(?>(?:[{_GAPS}]{{1,3}}+9++)*)".encode()
 )
 # Japanese and Korean keyboards offer a letter that looks like a dash.
