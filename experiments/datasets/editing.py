@@ -27,8 +27,11 @@ from .versions import retrying_if_busy
 _KEYS_AT_ONCE = 10_000
 
 
-def find(version: DatasetVersion | None, key: str) -> DatasetItem | None:
-    return version.items().filter(key=key).first() if version and not UNSTORABLE.search(key) else None
+def find(version: DatasetVersion | None, key: str, start: int = 0) -> DatasetItem | None:
+    """Ids have no index, so it reads on from the position `start` until it meets the item."""
+    if version is None or UNSTORABLE.search(key):
+        return None
+    return version.items().filter(key=key, position__gte=start).first()
 
 
 def with_content(rows: QuerySet[DatasetItem], sample: Sample) -> Iterator[DatasetItem]:
@@ -48,12 +51,14 @@ def find_same(version: DatasetVersion, sample: Sample, key: str = "") -> Dataset
     return max(with_content(version.items(), sample), key=lambda row: row.key == key, default=None)
 
 
-def successor(version: DatasetVersion, key: str) -> DatasetItem | None:
-    """The latest version's item with the content that `key` had in `version`, whatever its id is now."""
-    row = find(version, key)
-    if row is None or row.removed is None or row.removed > version.dataset.latest:
+def successor(dataset: Dataset, row: DatasetItem | None) -> DatasetItem | None:
+    """The latest version's item with the content of `row`, whatever its id is now."""
+    if row is None or row.removed is None or row.removed > dataset.latest:
         return row
-    return find_same(version_of(version.dataset), items.as_item(row), key)
+    latest, item = version_of(dataset), items.as_item(row)
+    # An edited item keeps its place, which spares a search of the whole dataset.
+    in_place = with_content(latest.items().filter(position=row.position, key=row.key), item)
+    return next(in_place, None) or find_same(latest, item, row.key)
 
 
 def _checked(dataset: Dataset, values: Mapping[str, Any]) -> Item:
@@ -210,7 +215,8 @@ def relabel_many(
 
 def relabel(*, actor: User, seen: DatasetVersion, key: str, label: Label) -> DatasetItem:
     """Relabels the sample that `key` named in the version `seen`, whatever has moved since."""
-    was, row = find(seen, key), successor(seen, key)
+    was = find(seen, key)
+    row = successor(seen.dataset, was)
     if was is None or row is None:
         raise _gone()
     # Only another label that was given meanwhile stands in the way.

@@ -36,6 +36,7 @@ KINDS: dict[str, Callable[[Outcome], bool]] = {
     "wrong_code": lambda one: one.wrong_code,
     "unreviewed": lambda one: not one.is_scored,
 }
+_FEW_RESULTS = 100
 _ITEM_COLUMNS = tuple(f"item__{name}" for name in items.COLUMNS)
 read_outcomes = msgspec.json.Decoder(list[tuple[Outcome, int]]).decode
 
@@ -130,8 +131,8 @@ class Results:
         return traces
 
     def each(self, parts: Iterable[SliceMatches] | None = None) -> Iterator[Trace]:
-        """Every match in corpus order, a slice at a time."""
-        for part in self.parts() if parts is None else parts:
+        """Every match in corpus order, with no more in memory than one slice or a few results."""
+        for part in _gathered(self.parts() if parts is None else parts):
             yield from self._traces(self.rows(part), part.outcomes)
 
     def at(self, positions: Iterable[int]) -> dict[int, Trace]:
@@ -171,6 +172,20 @@ class Results:
         for first in range(0, len(parts), 10):
             rows = self.rows(_joined(parts[first : first + 10]))
             yield from rows.order_by("position").values_list("pk", flat=True)
+
+
+def _gathered(parts: Iterable[SliceMatches]) -> Iterator[SliceMatches]:
+    """Joins neighbours that have few matches, so that a rare kind does not cost a query for each slice."""
+    group: list[SliceMatches] = []
+    size = 0
+    for part in parts:
+        if size and size + part.size > _FEW_RESULTS:
+            yield _joined(group)
+            group, size = [], 0
+        group.append(part)
+        size += part.size
+    if size:
+        yield _joined(group)
 
 
 def _joined(parts: Sequence[SliceMatches]) -> SliceMatches:

@@ -7,7 +7,7 @@ from django.views.decorators.http import require_GET
 
 from experiments.datasets import editing
 from experiments.datasets import services as datasets
-from experiments.models import Dataset, DatasetVersion, Experiment
+from experiments.models import Dataset, DatasetItem, DatasetVersion, Experiment
 from experiments.results import exports
 from experiments.results.filters import ResultFilter
 from experiments.results.services import Filter, Results, Trace
@@ -41,23 +41,26 @@ def export(request: Request, run_id: int) -> HttpResponseBase:
     return exports.results_file(run, ResultFilter(request.GET).filter(), request.GET.get("format", ""))
 
 
-def _origin(run: Experiment, found: Trace) -> tuple[DatasetVersion | None, str]:
-    """The dataset version that an item came from, unless it has been deleted, and its id there."""
+def _origin(run: Experiment, found: Trace) -> tuple[DatasetVersion | None, DatasetItem | None]:
+    """The dataset version that an item came from, unless it has been deleted, and its row there."""
     dataset_id, number, key = run.version.dataset_id, run.version.number, found.item.id
     if part := next((part for part in run.combined if found.position < part.end), None):
         dataset_id, number, key = part.dataset_id, part.version, key.removeprefix(f"{part.name}/")
+    # A combined run closes the gaps between a part's items, so the row is at this place or later.
+    start = found.position - max((one.end for one in run.combined if one.end <= found.position), default=0)
     dataset: Dataset | None = datasets.visible().filter(pk=dataset_id).first()
-    return datasets.version_of(dataset, number) if dataset else None, key
+    version = datasets.version_of(dataset, number) if dataset else None
+    return version, editing.find(version, key, start)
 
 
 def _label_now(request: Request, run: Experiment, found: Trace) -> dict[str, Any]:
-    version, key = _origin(run, found)
+    version, row = _origin(run, found)
     if version is None:
         return {}
-    now = editing.successor(version, key)
+    now = editing.successor(version.dataset, row)
     editable = now is not None and datasets.may_edit(request.membership, version.dataset)
     actions = [(action, WORDS[action]) for action in ACTIONS if editable]
-    return {"origin": version, "key": key, "now": now, "actions": actions}
+    return {"origin": version, "now": now, "actions": actions}
 
 
 @require_GET
