@@ -76,6 +76,7 @@ class Verb(models.TextChoices):
     GRANTED = "granted", _("%(actor)s gave a grant to %(thing)s.")
     REVOKED = "revoked", _("%(actor)s revoked %(thing)s.")
     JOINED = "joined", _("%(actor)s joined %(thing)s.")
+    ADDED = "added", _("%(actor)s added %(thing)s.")
     ROLE_SET = "role_set", _("%(actor)s set the role of %(thing)s.")
     REMOVED = "removed", _("%(actor)s removed %(thing)s.")
     LINK_MADE = "link_made", _("%(actor)s made a sign-in link for %(thing)s.")

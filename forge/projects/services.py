@@ -72,7 +72,7 @@ def add_member(*, actor: User, project: Project, user: User, role: Role) -> Memb
     if present := project.memberships.filter(user=user).first():
         message = _("%(name)s is in the project already, with the role %(role)s.")
         raise Conflict(message % {"name": user.username, "role": present.get_role_display()})
-    record(project.pk, actor, Verb.ROLE_SET, Kind.MEMBER, user.username, role)
+    record(project.pk, actor, Verb.ADDED, Kind.MEMBER, user.username, role)
     return admit(project=project, user=user, role=role, added=timezone.now())
 
 

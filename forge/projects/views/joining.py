@@ -24,14 +24,14 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
         invitations.accept(user=request.user, invitation=invitation)
         return redirect("project", invitation.project_id)
     form: UserCreationForm[User] = UserCreationForm(posted(request))
+    form.fields["username"].help_text = form.fields["password2"].help_text = ""
+    form.fields["password1"].help_text = _("At least 8 characters, and not a common password.")
     if form.is_valid():
         with unique(_("That name is already taken.")):
             user = form.save()
             invitations.accept(user=user, invitation=invitation)
         sign_in_as(request, user)
         return redirect("project", invitation.project_id)
-    form.fields["username"].help_text = form.fields["password2"].help_text = ""
-    form.fields["password1"].help_text = _("At least 8 characters, and not a common password.")
     return render(
         request, "projects/join.html", {"invitation": invitation, "form": form}, status=status_of(form)
     )
