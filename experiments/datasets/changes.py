@@ -4,25 +4,16 @@ from collections.abc import Sequence
 from typing import Literal
 
 from django.db.models import QuerySet
-from django.utils.translation import gettext_lazy as _
 from msgspec import Struct, field, structs
 
 from experiments.models import DatasetItem, DatasetVersion
 from forge_engine.harness.corpus.items import Item
 
-from . import items
+from . import items, notes
 
 ChangeKind = Literal["added", "removed", "relabelled", "edited", "waived", "moved"]
 
 _MOST_IDS = 20
-_SENTENCES = {
-    "added": _("Items added: %(count)s."),
-    "removed": _("Items removed: %(count)s."),
-    "relabelled": _("Items relabelled: %(count)s."),
-    "edited": _("Items edited: %(count)s."),
-    "waived": _("Waivers given, changed or ended: %(count)s."),
-    "moved": _("Items moved into or out of the hold-out: %(count)s."),
-}
 #: The fields whose change has a name of its own. A change of any other is `edited`.
 _KINDS: dict[str, ChangeKind] = {
     "expected_action": "relabelled",
@@ -60,8 +51,11 @@ class DatasetChanges(Struct):
         """Those that are not empty."""
         return {kind: group for kind, group in structs.asdict(self).items() if group.count}
 
+    def note(self) -> list[notes.NoteSentence]:
+        return [{"kind": kind, "count": f"{group.count:,}"} for kind, group in self.groups().items()]
+
     def sentences(self) -> list[str]:
-        return [_SENTENCES[kind] % {"count": f"{group.count:,}"} for kind, group in self.groups().items()]
+        return [notes.worded(sentence) for sentence in self.note()]
 
     def add_new(self, new: Sequence[Item]) -> None:
         self.added.add([item.id for item in new])

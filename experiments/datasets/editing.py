@@ -20,7 +20,7 @@ from forge_engine.harness.corpus.items import UNREVIEWED, Item, Label, Labeller
 from forge_engine.harness.corpus.rows import item_from
 from forge_engine.sample import UNSTORABLE, Sample, stage_problem
 
-from . import items
+from . import items, notes
 from .services import next_version, stages_of, usual_stage, version_of
 from .versions import retrying_if_busy
 
@@ -106,7 +106,7 @@ def add_item(*, actor: User, dataset: Dataset, values: Mapping[str, Any], note: 
         item = _checked(dataset, values if given else {**values, "id": next(free)})
         if given:
             _require_free(base, item.id)
-        summary = note or _("Added %(id)s.") % {"id": item.id}
+        summary = note or notes.automatic("added_one", id=item.id)
         with next_version(dataset, author=actor, note=summary) as writer:
             writer.append([_labelled(item, item.expected_action, item.labelled_by or "person")])
         return writer.version.items().get(position=end)
@@ -159,11 +159,10 @@ def edit_item(
     return retrying_if_busy(dataset, write)
 
 
-def _summary(old: Item, new: Item) -> str:
+def _summary(old: Item, new: Item) -> notes.VersionNote:
     if items.columns_of(_labelled(old, new.expected_action, new.labelled_by)) != items.columns_of(new):
-        return _("Edited %(id)s.") % {"id": new.id}
-    details = {"id": new.id, "old": old.expected_action, "new": new.expected_action}
-    return _("Relabelled %(id)s from %(old)s to %(new)s.") % details
+        return notes.automatic("edited_one", id=new.id)
+    return notes.automatic("relabelled_one", id=new.id, old=old.expected_action, new=new.expected_action)
 
 
 class Relabelling(NamedTuple):
@@ -181,7 +180,7 @@ def relabel_many(
     labels: Mapping[str, Label],
     by: Labeller = "person",
     seen: int | None = None,
-    note: str = "",
+    note: notes.VersionNote = "",
 ) -> Relabelling:
     """Gives each id its label, in one version. A model's label never replaces a person's."""
 
@@ -207,7 +206,7 @@ def relabel_many(
         with next_version(dataset, author=actor) as writer:
             for batch in edits():
                 writer.change(batch)
-            writer.version.note = note or " ".join(writer.changes.sentences())
+            notes.write(writer.version, note or writer.changes.note())
         return Relabelling(writer.version, writer.changes.relabelled.count, list(stale))
 
     return retrying_if_busy(dataset, write)
@@ -223,8 +222,7 @@ def relabel(*, actor: User, seen: DatasetVersion, key: str, label: Label) -> Dat
     clash = row.expected not in (was.expected, label)
     dataset = seen.dataset
     _current(dataset, row.key, seen.number if clash else None)
-    details = {"id": row.key, "old": row.expected, "new": label}
-    note = _("Relabelled %(id)s from %(old)s to %(new)s.") % details
+    note = notes.automatic("relabelled_one", id=row.key, old=row.expected, new=label)
     if relabel_many(
         actor=actor, dataset=dataset, labels={row.key: label}, seen=dataset.latest, note=note
     ).stale:
@@ -235,7 +233,7 @@ def relabel(*, actor: User, seen: DatasetVersion, key: str, label: Label) -> Dat
 def remove_item(*, actor: User, dataset: Dataset, key: str, seen: int | None = None) -> DatasetVersion:
     def write() -> DatasetVersion:
         row = _current(dataset, key, seen)
-        with next_version(dataset, author=actor, note=_("Removed %(id)s.") % {"id": key}) as writer:
+        with next_version(dataset, author=actor, note=notes.automatic("removed_one", id=key)) as writer:
             writer.remove([items.as_row(row)])
         return writer.version
 
@@ -252,7 +250,7 @@ def restore_item(*, actor: User, dataset: Dataset, position: int) -> DatasetItem
         if row.removed is None or row.removed > dataset.latest:
             return row
         _require_free(version_of(dataset), row.key)
-        with next_version(dataset, author=actor, note=_("Restored %(id)s.") % {"id": row.key}) as writer:
+        with next_version(dataset, author=actor, note=notes.automatic("restored_one", id=row.key)) as writer:
             writer.restore(items.as_row(row))
         return writer.version.items().get(position=position)
 

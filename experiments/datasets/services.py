@@ -33,7 +33,7 @@ from forge_engine.stages import STAGES, Stages, first_stage
 from guardrails.guardians import grants
 from guardrails.guardians.hooks import Holdings
 
-from . import items, oversight
+from . import items, notes, oversight
 from .versions import VersionWriter, discard, discard_abandoned, new_version, retrying_if_busy, unfinished
 
 _CORPUS_NAME = re.compile(r"[a-z][a-z0-9_]{0,99}")
@@ -165,7 +165,7 @@ def change_settings(*, membership: Membership, dataset: Dataset, changes: Mappin
     with ExitStack() as stack:
         writer = None
         if "holdout" in planned:
-            note = _("Holds out %(share)s of the items.") % {"share": f"{current.holdout:.0%}"}
+            note = notes.automatic("held_out", share=f"{current.holdout:.0%}")
             writer = stack.enter_context(new_version(current, author=membership.user, note=note))
             _resplit(writer, *planned["holdout"])
         with transaction.atomic():
@@ -184,9 +184,12 @@ def change_settings(*, membership: Membership, dataset: Dataset, changes: Mappin
 
 
 @contextmanager
-def next_version(dataset: Dataset, *, author: User | None, note: str = "") -> Iterator[VersionWriter]:
+def next_version(
+    dataset: Dataset, *, author: User | None, note: notes.VersionNote = ""
+) -> Iterator[VersionWriter]:
     """`new_version`, which also creates an unsaved dataset, unless the block fails."""
-    check_storable(note)
+    if isinstance(note, str):
+        check_storable(note)
     with ExitStack() as stack:
         with unique(_("The dataset was deleted while it was being written.")):
             if dataset.pk is None:
@@ -202,7 +205,7 @@ def create_dataset(*, actor: User, dataset: Dataset, copy_of: str | None = None)
     copied = catalog.builtin_items(copy_of) if copy_of else []
     if copy_of and catalog.entries()[copy_of].kind == "bundled":
         copied = [msgspec.structs.replace(item, labelled_by="model") for item in copied]
-    note = _("A copy of %(name)s.") % {"name": copy_of} if copy_of else ""
+    note = notes.automatic("copied", name=copy_of) if copy_of else ""
     if copy_of and not dataset.description:
         # A copy is still someone's work, under their licence.
         entry = catalog.entries()[copy_of]

@@ -27,7 +27,7 @@ from forge_engine.harness.corpus.items import Item
 from forge_engine.harness.corpus.limits import MAX_ITEMS, too_many
 
 from . import items as stored
-from . import oversight
+from . import notes, oversight
 from .changes import DatasetChanges
 from .matching import Matcher
 
@@ -195,15 +195,18 @@ class VersionWriter:
 
 
 @contextmanager
-def new_version(dataset: Dataset, *, author: User | None, note: str = "") -> Iterator[VersionWriter]:
+def new_version(
+    dataset: Dataset, *, author: User | None, note: notes.VersionNote = ""
+) -> Iterator[VersionWriter]:
     """Follows the `latest` that `dataset` was read with, or raises Conflict. An error undoes everything."""
     discard_abandoned()
     try:
         with transaction.atomic():
             if not _lock(dataset.pk):
                 raise Conflict(_("The dataset was deleted while it was being written."))
-            number = dataset.latest + 1
-            version = dataset.versions.create(number=number, note=note, author=author, written=Now())
+            version = DatasetVersion(dataset=dataset, number=dataset.latest + 1, author=author, written=Now())
+            notes.write(version, note)
+            version.save()
     except IntegrityError as error:
         raise Busy(_("Someone else is changing this dataset. Try again when they have finished.")) from error
     try:

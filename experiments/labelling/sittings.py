@@ -13,7 +13,7 @@ from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 from msgspec import structs
 
-from experiments.datasets import items, oversight
+from experiments.datasets import items, notes, oversight
 from experiments.datasets import services as datasets
 from experiments.datasets.versions import VersionWriter, retrying_if_busy
 from experiments.models import Dataset, DatasetVersion
@@ -161,7 +161,7 @@ def save(reviewer: User, dataset: Dataset) -> SavedSitting:
                 labelled, agreeing = _write(writer, given)
                 if not labelled:
                     raise _NothingNew
-                writer.version.note = " ".join(writer.changes.sentences())
+                notes.write(writer.version, writer.changes.note())
                 with transaction.atomic():
                     writer.finish()
                     _close(steps)

@@ -9,7 +9,7 @@ import msgspec
 from django.core.exceptions import PermissionDenied
 from django.utils.translation import gettext as _
 
-from experiments.datasets import items
+from experiments.datasets import items, notes
 from experiments.datasets import services as datasets
 from experiments.datasets.versions import retrying_if_busy
 from experiments.models import Dataset
@@ -82,7 +82,7 @@ def take_traces(
     def write() -> int:
         file = BytesIO(b"\n".join(lines.values()))
         corpus = datasets.open_corpus(dataset, file, "traces.jsonl", replace_identifiers=replace_identifiers)
-        note = _("Took items from live traces.")
+        note = notes.automatic("took_traces")
         with suppress(_NoneNew), datasets.next_version(dataset, author=membership.user, note=note) as writer:
             writer.add_all(corpus.batches())
             if not writer.changes.added.count:

@@ -18,6 +18,7 @@ from experiments.models import DatasetVersion
 from forge.jobs import queue
 from forge.jobs.models import Job
 from forge.web.http import Request, go, is_htmx
+from forge.web.templatetags.console import WORDS
 from forge_engine.decision import ACTIONS
 from forge_engine.errors import InputError
 from forge_engine.harness.corpus.conflicts import Conflicts
@@ -41,7 +42,7 @@ def relabel(request: Request, dataset_id: int) -> HttpResponse:
         context = {"dataset": dataset, "row": row, "labels": LABEL_CHOICES, "saved": True}
         return render(request, "experiments/datasets/_relabel.html", context)
     message = _("%(id)s expects %(action)s in version %(number)s of %(name)s.")
-    details = {"id": row.key, "action": label, "number": dataset.latest, "name": dataset.name}
+    details = {"id": row.key, "action": WORDS[label], "number": dataset.latest, "name": dataset.name}
     messages.success(request, message % details)
     local = following.startswith("/") and following.isprintable()
     return go(request, following if local and url_has_allowed_host_and_scheme(following, None) else dataset)

@@ -109,6 +109,8 @@ class DatasetVersion(models.Model):
     skipped_rows = models.JSONField(default=list)
     unlabelled = models.IntegerField(default=0)
     note = models.TextField(blank=True)
+    #: What Forge says of the change where the author gave no note. `datasets.notes` words it.
+    automatic_note = models.JSONField(default=list)
     #: For a built-in corpus, tells whether the installed one is still this one.
     fingerprint = models.TextField(blank=True)
     author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from ninja import Field, Schema
 from pydantic import BaseModel, BeforeValidator
 
+from experiments.datasets import notes
 from experiments.datasets.services import SETTINGS, action_list
 from experiments.importing.uploads import ImportOrder
 from experiments.models import DatasetVersion, Upload
@@ -122,6 +123,7 @@ class VersionFigures(BaseModel):
             "id": dataset.pk,
             "guardrail_id": dataset.guardian_id,
             "latest_version": dataset.latest,
+            "note": notes.read(version),
         }
         names = cls.model_fields.keys() - renamed.keys()
         values = {

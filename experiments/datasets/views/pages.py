@@ -6,7 +6,7 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_http_methods
 
-from experiments.datasets import browsing, exports, items
+from experiments.datasets import browsing, exports, items, notes
 from experiments.datasets import services as datasets
 from experiments.datasets.access import fetch_dataset, fetch_editable
 from experiments.models import Dataset
@@ -44,7 +44,8 @@ def show(request: Request, dataset_id: int) -> HttpResponse:
 def versions(request: Request, dataset_id: int) -> HttpResponse:
     dataset = fetch_dataset(request, dataset_id)
     page = page_of(request, browsing.history(dataset))
-    return dataset_page(request, "versions", datasets.version_of(dataset), {"page": page})
+    context = {"page": page, "rows": [(version, notes.read(version)) for version in page.rows]}
+    return dataset_page(request, "versions", datasets.version_of(dataset), context)
 
 
 @require_GET

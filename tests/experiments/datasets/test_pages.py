@@ -5,6 +5,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
+from django.utils import translation
 
 from experiments.datasets import editing
 from experiments.labelling import views as labels
@@ -263,3 +264,13 @@ def test_a_large_version_is_searched_for_conflicts_by_a_job(client, guardian, mo
     assert "No worker is running" in client.post(url, follow=True).text
     run_jobs()
     assert (client.get(url).context["groups"], len(at_once)) == (at_once, 2)
+
+
+def test_an_automatic_note_is_in_its_readers_language(admin, guardian):
+    dataset = make(guardian)
+    with translation.override("ko"):
+        editing.edit_item(actor=admin, dataset=dataset, key="a", changes={"expected_action": "block"})
+    client, url = signed_in(admin), at("dataset-versions", dataset)
+    with translation.override("en"):
+        assert "Relabelled a from mask to block." in client.get(url).text
+        assert "Relabelled" not in client.get(url, headers={"Accept-Language": "ko"}).text
