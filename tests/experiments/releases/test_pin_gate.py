@@ -176,6 +176,7 @@ def test_the_evidence_says_what_is_live_and_who_put_it_there(admin, member, guar
     pin(actor=admin, guardian=guardian, versions=[good])
     page = browser.get(path)
     assert f"proven on the required dataset cases by run #{run.pk}" in page.text
-    assert "<td>pii v2</td>" in page.text and "<td>admin</td>" in page.text
+    assert ">pii v2</td>" in page.text and ">admin</td>" in page.text
     assert "bluebird" not in page.text and "sha256-" in page["Content-Security-Policy"]
-    assert '<html lang="ko">' in browser.get(path + "?language=ko").text
+    korean = browser.get(path + "?language=ko").text
+    assert '<html lang="ko">' in korean and ">차단</td>" in korean and ">block<" not in korean

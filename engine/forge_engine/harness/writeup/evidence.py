@@ -48,8 +48,17 @@ def what_ran(facts: Sequence[tuple[str, object]]) -> list[Block]:
 
 def rule_list(policies: Sequence[ParsedPolicy]) -> list[Block]:
     """Without the rules' own values, since a keyword may be as secret as a sample."""
+    stages = {"both": _("all stages")}
     rows = [
-        (one.name, rule.code, rule.type, rule.action, rule.stage) for one in policies for rule in one.rules
+        (
+            one.name,
+            rule.code,
+            rule.type,
+            sections.action_name(rule.action),
+            stages.get(rule.stage, rule.stage),
+        )
+        for one in policies
+        for rule in one.rules
     ]
     return [Heading(_("Rules")), Table([_("Policy"), _("Rule"), _("Type"), _("Action"), _("Stage")], rows)]
 
@@ -79,7 +88,12 @@ def _table(table: Table) -> str:
 
     def row(tag: str, cells: Sequence[str]) -> str:
         classes = (' class="figure"' * is_figure for is_figure in figures)
-        drawn = (f"<{tag}{kind}>{_text(cell)}</{tag}>" for cell, kind in zip(cells, classes, strict=True))
+        # A narrow screen has no room for the header, and puts each column's name beside its cell.
+        labels = (f' data-label="{_text(name)}"' if name and tag == "td" else "" for name in header)
+        drawn = (
+            f"<{tag}{label}{kind}>{_text(cell)}</{tag}>"
+            for cell, kind, label in zip(cells, classes, labels, strict=True)
+        )
         return f"<tr>{''.join(drawn)}</tr>\n"
 
     opening = f"<table><thead>{row('th', header)}</thead>" if any(header) else '<table class="facts">'

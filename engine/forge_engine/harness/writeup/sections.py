@@ -15,6 +15,17 @@ def _range(interval: Interval) -> str:
     return " - ".join(map(percent, interval)) if interval else "-"
 
 
+def action_name(action: str) -> str:
+    names = {
+        "pass": _("pass"),
+        "flag": _("flag"),
+        "mask": _("mask"),
+        "block": _("block"),
+        "error": _("error"),
+    }
+    return names.get(action, action)
+
+
 def _cut(shown: int, total: int) -> Iterator[Block]:
     if total > shown:
         yield _("These are %(shown)s of %(total)s.") % {"shown": f"{shown:,}", "total": f"{total:,}"}
@@ -72,20 +83,27 @@ def counts(report: Report) -> Iterator[Block]:
     yield Table(list(named), [list(named.values())])
     if report.unreviewed:
         yield Heading(_("Unreviewed items, by the action that they got"))
-        yield Table([_("Actual"), _("Items")], list(report.unreviewed.items()))
+        yield Table(
+            [_("Actual"), _("Items")],
+            [(action_name(name), count) for name, count in report.unreviewed.items()],
+        )
 
 
 def confusion(report: Report) -> Iterator[Block]:
     matrix = report.confusion
     actions = ("pass", "flag", "mask", "block", "error")
     rows = [
-        (name, *(matrix[name][actual] for actual in actions), percent(report.class_accuracy[name]))
+        (
+            action_name(name),
+            *(matrix[name][actual] for actual in actions),
+            percent(report.class_accuracy[name]),
+        )
         for name in actions
         if name in report.class_accuracy
     ]
     if rows:
         yield Heading(_("Expected action against actual action"))
-        yield Table([_("Expected"), *actions, _("Accuracy")], rows)
+        yield Table([_("Expected"), *map(action_name, actions), _("Accuracy")], rows)
 
 
 def _breakdown(first: str, named: Mapping[str, Scorecard]) -> Table:
@@ -130,7 +148,7 @@ def failures(report: Report, most: int) -> Iterator[Block]:
     flaws = {"leak": _("leak"), "damaged": _("damaged"), "wrong_code": _("wrong code")}
     rows = [
         (
-            *(one.id, one.category, one.expected_action, one.actual_action),
+            *(one.id, one.category, action_name(one.expected_action), action_name(one.actual_action)),
             ", ".join(label for name, label in flaws.items() if getattr(one, name)),
         )
         for one in report.failures[:most]
