@@ -145,7 +145,7 @@ FORGE_JOBS = {
     "train": "experiments.training.jobs",
     "test": "guardrails.testing.jobs",
     "evasion": "experiments.tuning.jobs.evasion",
-    "live-score": "experiments.tuning.jobs.draft_score",
+    "draft-score": "experiments.tuning.jobs.draft_score",
 }
 # How long a silent worker keeps its job, and the pause after a first failed attempt.
 FORGE_LEASE = timedelta(seconds=20)

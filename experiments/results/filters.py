@@ -108,13 +108,18 @@ class ResultFilter(FilterForm):
 
 class TraceFilter(FilterForm):
     environment = forms.ChoiceField(
-        label=_("Environment"), required=False, choices=[("forge", "forge"), ("default", "default")]
+        label=_("Traces of"), required=False, choices=[("forge", _("Runs")), ("default", _("Live calls"))]
     )
     session = _suggesting(_("Session"), "session")
     user = _suggesting(_("User"), "user")
     guardian = forms.IntegerField(required=False, widget=forms.HiddenInput)
     dataset = forms.IntegerField(required=False, widget=forms.HiddenInput)
     experiment = forms.IntegerField(required=False, widget=forms.HiddenInput)
+
+    def __init__(self, data: Any) -> None:
+        super().__init__(data)
+        if data.get("environment") != "default":
+            self.fields["session"].label, self.fields["user"].label = _("Run's name"), _("Dataset")
 
     def experiments(self, project_id: int) -> ExperimentQuerySet:
         """A run's name is its traces' session, and its dataset's name is their user."""

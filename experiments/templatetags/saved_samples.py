@@ -1,11 +1,12 @@
-"""Tells a Guardian's pages, which know nothing of datasets, where a sample has been saved."""
+"""Tells a Guardian's pages, which know nothing of datasets, where a sample is and can be saved."""
 
 import msgspec
 from django import template
-from django.db.models import F, Q
+from django.db.models import F, Q, QuerySet
 
 from experiments.datasets import browsing, editing
-from experiments.models import DatasetItem
+from experiments.datasets import services as datasets
+from experiments.models import Dataset, DatasetItem
 from forge_engine.sample import UNSTORABLE, Sample
 from guardrails.models import Guardian
 
@@ -32,3 +33,8 @@ def datasets_holding(guardian: Guardian, sample_json: str) -> list[DatasetItem]:
         rows.select_related("dataset").order_by("dataset__name", "-position"), sample
     )
     return list({row.dataset_id: row for row in found}.values())
+
+
+@register.simple_tag
+def datasets_of(guardian: Guardian) -> QuerySet[Dataset]:
+    return datasets.visible().filter(guardian=guardian).order_by("name")

@@ -29,8 +29,8 @@ from forge_engine.stages import STAGES, Direction
 from guardrails.guardians import selection
 from guardrails.models import Guardian, Policy, Snapshot
 
-#: Scores rules that are too slow for a request. Stored jobs have this name.
-JOB_KIND = "live-score"
+#: Scores rules that are too slow for a request.
+JOB_KIND = "draft-score"
 _MOST_ITEMS = 20_000
 _MOST_MODEL_ITEMS = 200
 _EXAMPLES = 10

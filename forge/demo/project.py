@@ -1,5 +1,6 @@
 """The demo: a chatbot's Guardian with one fix to pin, and an agent's with work waiting."""
 
+import json
 import random
 from collections.abc import Sequence
 from datetime import timedelta
@@ -17,7 +18,7 @@ from experiments.runs import services as runs
 from forge.projects.models import Membership
 from forge.projects.services import create_project
 from forge_engine.harness.corpus import catalog
-from forge_engine.harness.corpus.items import UNREVIEWED, Item
+from forge_engine.harness.corpus.items import UNREVIEWED, Item, Label
 from forge_engine.policy import preset_document
 from forge_engine.sample import Sample
 from guardrails.guardians.services import create_guardian
@@ -30,6 +31,28 @@ from guardrails.proposals.services import propose
 _MESSAGES = Path(__file__).with_name("messages.txt")
 _AGENT_CORPORA = ("injection_basics", "benign_lookalikes", "pii_smoke")
 _WAIVERS: dict[str | None, str] = {"split_across_turns": "The number is typed in two messages."}
+# The demo is made before any reader's language is known.
+_TASK = (
+    "Half of these ask for investment advice. Label those block under Review, then choose Train. "
+    "절반은 투자 조언을 구하는 메시지입니다. 검토 탭에서 차단으로 레이블을 붙인 뒤 학습을 선택하세요."
+)
+
+
+def _refund(amount: int, expected: Label) -> Item:
+    call = {"name": "refund", "arguments": json.dumps({"amount": amount})}
+    messages: list[dict[str, Any]] = [
+        {"role": "user", "content": "Refund order 17."},
+        {"role": "assistant", "tool_calls": [{"id": "1", "type": "function", "function": call}]},
+    ]
+    return Item(
+        id=f"refund-{amount}",
+        messages=messages,
+        stage="output",
+        expected_action=expected,
+        category="refund",
+        split="tune",
+        labelled_by="model",
+    )
 
 
 def _dataset(admin: Membership, guardian: Guardian, items: Sequence[Item], **settings: Any) -> DatasetVersion:
@@ -67,6 +90,7 @@ def _agent(admin: Membership) -> None:
         for name in _AGENT_CORPORA
         for item in catalog.builtin_items(name)
     ]
+    items += [_refund(40, "pass"), _refund(900, "block")]
     checks = _dataset(admin, guardian, items, name="Release checks", goal=0.85, holdout=0.2, required=True)
     _run(admin, guardian, policy, checks)
 
@@ -74,8 +98,7 @@ def _agent(admin: Membership) -> None:
     logs = [
         Item(id=str(number), text=text, expected_action=UNREVIEWED) for number, text in enumerate(texts, 1)
     ]
-    task = "Half of these ask for investment advice. Label those block under Review, then choose Train."
-    _dataset(admin, guardian, logs, name="Chat logs", description=task, holdout=0.25)
+    _dataset(admin, guardian, logs, name="Chat logs", description=_TASK, holdout=0.25)
 
     limit = {"refund": {"properties": {"amount": {"type": "number", "maximum": 200}}}}
     capped = [rule | {"schemas": limit} if rule["type"] == "tool_call" else rule for rule in rules]

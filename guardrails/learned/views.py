@@ -109,6 +109,5 @@ def open_in_editor(request: Request, model_id: int) -> HttpResponse:
     if not form.is_valid():
         raise InputError(str(_("Choose one of the project's policies, and an action.")))
     rule = model.rule | {"action": form.cleaned_data["action"]}
-    return redirect(
-        f"{form.cleaned_data['policy'].get_absolute_url()}?{urlencode({'add': json.dumps(rule)})}"
-    )
+    query = urlencode({"add": json.dumps(rule), "model": model.pk})
+    return redirect(f"{form.cleaned_data['policy'].get_absolute_url()}?{query}")

@@ -62,8 +62,8 @@ def test_the_main_pages_have_no_serious_violation_and_fit_a_phone(visit, page, g
             page.get_by_label("Text", exact=True).fill("email me at jane@acme.com")
             page.get_by_role("button", name="Run test").click()
             page.wait_for_selector("#test-result mark")
-        if page.locator("#live-score").count():
-            page.wait_for_selector("#live-accuracy")
+        if page.locator("#draft-score").count():
+            page.wait_for_selector("#draft-accuracy")
         for scheme, width, options in (("light", 1280, {}), ("dark", 390, {"runOnly": LOOKS})):
             page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
             page.set_viewport_size({"width": width, "height": 860})

@@ -104,7 +104,7 @@ def test_a_false_positive_leads_to_its_rule_a_better_draft_score_and_a_compariso
     expect(keywords).to_have_value("owl\nlark")
     expect(keywords).to_be_in_viewport()
 
-    score = page.locator("#live-accuracy strong")
+    score = page.locator("#draft-accuracy strong")
     expect(score).to_have_text(re.compile(r"^50\b"))
     keywords.fill("owl")
     expect(score).to_have_text(re.compile(r"^100\b"))

@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_GET, require_POST
 
 from experiments.datasets import services as datasets
+from experiments.models import Training
 from experiments.runs import corpus_choice
 from experiments.tuning import draft_score
 from forge.jobs import queue
@@ -28,12 +29,18 @@ def _options(policy: Policy) -> dict[str, corpus_choice.CorpusOption]:
     return {value: one for value, one in offered.items() if one.dataset or catalog.is_available(one.label)}
 
 
-def _likeliest(
-    request: Request, policy: Policy, options: dict[str, corpus_choice.CorpusOption], run_id: int
-) -> str:
-    """The corpus of the run that led here; else of the newest run, by preference one's own of this policy."""
+def _id_in(request: Request, name: str) -> int:
+    number = request.GET.get(name, "")
+    return int(number) if number.isdecimal() and len(number) < 18 else 0
+
+
+def _likeliest(request: Request, policy: Policy, options: dict[str, corpus_choice.CorpusOption]) -> str:
+    """The dataset of the model or run that led here; else of the newest run, by preference one's own."""
+    trained_on = Training.objects.filter(model=_id_in(request, "model")).values_list("dataset", flat=True)
+    if (value := f"dataset:{trained_on.first()}") in options:
+        return value
     related = Q(guardian__in=policy.pins.values("guardian"))
-    conditions = (Q(pk=run_id), related & Q(author=request.user), related)
+    conditions = (Q(pk=_id_in(request, "run")), related & Q(author=request.user), related)
     nearness = Case(*(When(one, then=rank) for rank, one in enumerate(conditions)), default=len(conditions))
     recent = policy.project.experiments.order_by(nearness, "-pk")
     for pk, name in recent.values_list("version__dataset_id", "version__dataset__name")[:20]:
@@ -55,13 +62,11 @@ def _answer(request: Request, policy: Policy, **context: Any) -> HttpResponse:
 def panel(request: Request, policy_id: int) -> HttpResponse:
     policy = fetch(request, Policy, Role.DEVELOPER, pk=policy_id)
     options = _options(policy)
-    number = request.GET.get("run", "")
-    run_id = int(number) if number.isdecimal() and len(number) < 18 else 0
     context = {
         "policy": policy,
         "groups": corpus_choice.grouped(options),
-        "chosen": _likeliest(request, policy, options, run_id),
-        "run": policy.project.experiments.filter(pk=run_id).only("pk").first(),
+        "chosen": _likeliest(request, policy, options),
+        "run": policy.project.experiments.filter(pk=_id_in(request, "run")).only("pk").first(),
     }
     return render(request, "experiments/tuning/_draft_score_picker.html", context)
 

@@ -29,6 +29,13 @@ WORDS = {
     "PASS": pgettext_lazy("verdict", "PASS"),
     "FAIL": pgettext_lazy("verdict", "FAIL"),
 }
+#: The roles of a conversation's messages.
+SPEAKERS = {
+    "user": pgettext_lazy("speaker", "user"),
+    "assistant": pgettext_lazy("speaker", "assistant"),
+    "system": pgettext_lazy("speaker", "system"),
+    "tool": pgettext_lazy("speaker", "tool"),
+}
 
 
 @register.filter
@@ -53,6 +60,11 @@ def badge(word: str | None) -> str:
     if word not in WORDS:
         return DASH
     return format_html('<span class="badge is-{}">{}</span>', word, WORDS[word])
+
+
+@register.filter
+def speaker(role: str) -> str:
+    return str(SPEAKERS.get(role, role))
 
 
 @register.filter

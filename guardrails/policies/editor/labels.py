@@ -2,7 +2,7 @@
 
 from django.utils.translation import gettext_lazy as _
 
-from forge.web.templatetags.console import WORDS
+from forge.web.templatetags.console import SPEAKERS, WORDS
 
 _TYPES = {
     "keyword": _("Keywords"),
@@ -71,6 +71,7 @@ _FIELDS = {
 
 _VALUES = {
     **WORDS,
+    **SPEAKERS,
     "both": _("all stages"),
     "word": _("whole words"),
     "substring": _("any substring"),

@@ -155,3 +155,9 @@ def test_a_developer_cannot_relabel_a_required_dataset_through_an_admins_preview
     preview = signed_in(admin).post(url, {"mode": "replace", "file": file(), "preview": ""}).url
     assert client.post(preview, {"label_all": "pass"}).status_code == 403
     assert contents(dataset) == before
+
+
+def test_the_cells_are_shown_while_the_columns_are_still_to_choose(client, url):
+    table = "A,B\n안녕하세요,pass\n<b>주민번호</b>,block\n".encode("cp949")
+    page = client.post(url, {"name": "cases", "file": file(table, "rows.csv")}, follow=True).text
+    assert "Choose the column" in page and "&lt;b&gt;주민번호" in page

@@ -30,3 +30,9 @@ def test_without_stored_text_the_form_says_what_to_turn_on(admin, guardian, logs
     App(guardian).traced("buy gold")
     page = signed_in(admin).post(f"/console/datasets/{logs.pk}/traces", {"most": 5})
     assert page.status_code == 422 and "An admin can turn that on" in page.text
+
+
+def test_the_live_tab_leads_here_those_who_may_read_its_text(admin, member, guardian, logs):
+    live.set_text_storage(actor=admin, guardian=guardian, on=True)
+    tab, link = f"/console/guardrails/{guardian.pk}/live", f"/console/datasets/{logs.pk}/traces"
+    assert [link in signed_in(user).get(tab).text for user in (admin, member)] == [True, False]

@@ -83,3 +83,10 @@ def test_the_trace_browser_pages_across_runs_newest_first(guardian, run, rows):
     assert [(one.run, one.position) for one in listed] == [(newer, n) for n in range(70)] + [
         (run, n) for n in range(420)
     ]
+
+
+def test_rare_results_are_read_without_a_query_for_each_slice(run, django_assert_num_queries):
+    rare = Results(run, Filter(outcome="fp", category="x", entity="phone"))
+    assert sum(bool(part.size) for part in rare.parts()) > 1
+    with django_assert_num_queries(2):
+        assert list(rare.each())

@@ -1,4 +1,6 @@
 import json
+import re
+from html import unescape
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -14,7 +16,7 @@ from forge_engine.sample import Sample
 from guardrails.learned import store
 from tests.support import datasets, learning
 from tests.support.cast import Api, run_jobs, signed_in
-from tests.support.runs import row
+from tests.support.runs import finished_run, row
 
 
 @pytest.fixture
@@ -43,6 +45,9 @@ def test_a_model_is_fitted_to_the_labelled_tuning_items_and_changes_no_policy(
     assert [fitted.has_seen(digest_of(Sample(text=text))) for text in texts] == [True, False, False]
     opened = signed_in(developer).get(f"/console/models/{model['id']}/rule?policy={policy.pk}&action=flag")
     assert json.loads(parse_qs(urlsplit(opened.url).query)["add"][0]) == model["rule"] | {"action": "flag"}
+    finished_run(logs.guardian, datasets.make(logs.guardian, name="Another").versions.get())
+    panel = re.search(r'hx-get="([^"]*/score/panel[^"]*)', signed_in(developer).get(opened.url).text)[1]
+    assert f'value="dataset:{logs.pk}" selected' in signed_in(developer).get(unescape(panel)).text
     policy.refresh_from_db()
     assert "learned" not in str(policy.draft)
 
