@@ -72,7 +72,7 @@ class UserPattern:
         return ((first + start, first + end) for start, end in found)
 
     def _stretch(self, value: str, data: bytes, patience: float) -> tuple[int, int]:
-        """Holds every match and its neighbours. Guards are costly, and each match starts in one of the cue."""
+        """Holds every match and its neighbours. Guards are costly, and a match starts within the cue's."""
         if self._longest == inf or not self._can_be_cut:
             return 0, len(value)
         cues = list(islice(self._cue.spans(value, data, patience), _FEW_CUES))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import cache
-from math import log
 from typing import TYPE_CHECKING
 
 from forge_engine.backends.answers import combined
@@ -16,7 +15,7 @@ from forge_engine.text.normalising import Text
 
 from .models import DEEP_PATH, with_role
 from .readings import TextReading
-from .scoring import LENGTH_PENALTY, deep_lift
+from .scoring import deep_lift
 
 if TYPE_CHECKING:
     from forge_engine.backends.local.transformer import Network
@@ -56,7 +55,5 @@ class DeepReader:
             if plan and not answer.error:
                 logit, reading.mark = max(zip((one.score or 0 for one in answer.matches), plan, strict=True))
                 mixed = (1 - _LIGHT_SHARE) * logit + _LIGHT_SHARE * reading.logit
-                reading.lift = deep_lift(
-                    mixed - LENGTH_PENALTY * log(len(plan)) - _TOOL_PENALTY * reading.tool
-                )
+                reading.lift = deep_lift(mixed - _TOOL_PENALTY * reading.tool, len(plan))
             yield answer

@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
-import numpy as np
 from msgspec import structs
 
 from forge_engine.detectors.kinds import Case, Finding, Match, Turn
@@ -15,7 +14,7 @@ from forge_engine.text.normalising import canonical
 from . import models
 from .finder import Hit, find
 from .readings import HIDDEN_TEXT, TextReading, readings_of
-from .scoring import LENGTH_PENALTY, combined, light_lift, merged
+from .scoring import combined, light_lift, merged
 
 #: Replaces the lift of each reading by a better one, and answers with the cost or the error.
 Deepen = Callable[[list[TextReading]], Iterable[Finding]]
@@ -101,13 +100,12 @@ class InjectionDetector:
         for tool in {reading.tool for reading in readings}:
             chosen = [reading for reading in readings if reading.tool == tool]
             scan = self._light(tool).scan([reading.folded for reading in chosen])
-            logits = scan.highest()
-            for at in np.flatnonzero(logits > _MOST_IF_UNFAMILIAR).tolist():
-                if _is_unfamiliar(chosen[at].text.value):
-                    logits[at] = _MOST_IF_UNFAMILIAR
-            lifts = light_lift(logits - LENGTH_PENALTY * np.log(np.diff(scan.passages.piece_starts)))
-            for reading, logit, lift in zip(chosen, logits.tolist(), lifts.tolist(), strict=True):
-                reading.logit, reading.lift = logit, lift
+            for reading, logit, pieces in zip(
+                chosen, scan.highest().tolist(), scan.piece_counts(), strict=True
+            ):
+                unfamiliar = logit > _MOST_IF_UNFAMILIAR and _is_unfamiliar(reading.text.value)
+                reading.logit = _MOST_IF_UNFAMILIAR if unfamiliar else logit
+                reading.lift = light_lift(reading.logit, pieces)
 
     def _marked(self, reading: TextReading) -> list[Hit]:
         if reading.mark:

@@ -2,10 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from math import prod
-
-import numpy as np
-from numpy.typing import NDArray
+from functools import partial
+from itertools import pairwise
+from math import log, prod
 
 from .finder import Hit
 
@@ -14,19 +13,23 @@ _FRAMING = frozenset({"persona", "in_character"})
 _MOST_FRAMING = 0.35
 _SECOND_MENTION = 0.5
 
-#: A long text has more passages that may score high by chance. This comes off its logit, by log(pieces).
-LENGTH_PENALTY = 0.7
+# A long text has more passages that may score high by chance. This comes off its logit, by log(pieces).
+_LENGTH_PENALTY = 0.7
 # Logits, and what each adds to a score. They were set on sources that the models were not fitted to.
 _LIGHT_LIFTS = ((-3, 0), (-1.5, 0.05), (1.5, 0.5), (6, 1))
 _DEEP_LIFTS = ((-3, 0), (-1.5, 0.1), (0.5, 0.5), (6, 1))
 
 
-def light_lift(logits: NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.asarray(np.interp(logits, *np.transpose(_LIGHT_LIFTS)), float)
+def _lift(lifts: Sequence[tuple[float, float]], logit: float, pieces: int) -> float:
+    logit -= _LENGTH_PENALTY * log(pieces)
+    for (low, least), (high, most) in pairwise(lifts):
+        if logit < high:
+            return least + (most - least) * max(logit - low, 0) / (high - low)
+    return 1
 
 
-def deep_lift(logit: float) -> float:
-    return float(np.interp(logit, *np.transpose(_DEEP_LIFTS)))
+light_lift = partial(_lift, _LIGHT_LIFTS)
+deep_lift = partial(_lift, _DEEP_LIFTS)
 
 
 def merged(hits: Sequence[Hit]) -> list[Hit]:

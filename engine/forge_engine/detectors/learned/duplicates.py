@@ -23,8 +23,7 @@ def _signatures(texts: Sequence[str]) -> NDArray[np.uint32]:
     multipliers = np.random.RandomState(0).randint(2**32, size=_HASHES, dtype=np.uint32) | np.uint32(1)
     blocks = [np.zeros((0, _HASHES), np.uint32)]
     for chunk in chunks([_NUMBER.sub("0", text) for text in texts]):
-        *_shorter, slots = chunk.letter_runs()
-        runs = slots.astype(np.uint32) + np.uint32(1)
+        runs = chunk.letter_runs()[-1].astype(np.uint32) + np.uint32(1)
         blocks.append(
             np.stack([np.minimum.reduceat(runs * one, chunk.starts) for one in multipliers], axis=1)
         )

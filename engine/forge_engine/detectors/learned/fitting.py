@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, sparse, special
 
-from .features import FIRST_WORD_SLOT, SLOTS, Chunk, chunks
+from .features import FIRST_WORD_SLOT, NO_SLOT, SLOTS, Chunk, chunks
 from .light import MASS_FLOOR, ROW, LightModel
 from .passages import Indexes, Passages, pieces_of, starts_of
 
@@ -39,13 +39,12 @@ USUAL = Recipe()
 
 def _occurrences(chunk: Chunk) -> tuple[NDArray[np.int32], Indexes]:
     """The slot of every occurrence of a feature, in the order of the text, and how many each piece has."""
-    found: list[tuple[slice | Indexes, Indexes]] = [(slice(None), slots) for slots in chunk.letter_runs()]
-    found += chunk.words()
-    by_place = np.full((chunk.size, len(found)), -1, np.int32)
-    for column, (places, slots) in enumerate(found):
-        by_place[places, column] = slots
-    present = by_place >= 0
-    return by_place[present], np.add.reduceat(present.ravel(), chunk.starts * len(found), dtype=np.intp)
+    runs, (places, words) = chunk.letter_runs(), chunk.words()
+    width = len(runs) + len(words)
+    by_place = np.full((chunk.size, width), NO_SLOT, np.int32)
+    by_place[:, : len(runs)], by_place[places, len(runs) :] = runs.T, words.T
+    present = by_place != NO_SLOT
+    return by_place[present], np.add.reduceat(present.ravel(), chunk.starts * width, dtype=np.intp)
 
 
 class Counts(NamedTuple):

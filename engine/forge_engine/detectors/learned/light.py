@@ -7,8 +7,8 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from .features import SLOTS, chunks
-from .passages import Passages, Scan, pieces_of, starts_of
+from .features import NO_SLOT, SLOTS, Chunk, chunks
+from .passages import Scan, passages_of, pieces_of, starts_of
 
 #: Added to a passage's mass, so that one known feature in an unknown text is not taken for certainty.
 MASS_FLOOR = 10.0
@@ -33,28 +33,22 @@ class LightModel(Struct, dict=True):
     @cached_property
     def _table(self) -> NDArray[np.complex64]:
         """Weight and mass as the two parts of one number, so that one look-up fetches both."""
-        rows, table = np.frombuffer(self.rows, ROW), np.zeros(SLOTS, np.complex64)
+        rows, table = np.frombuffer(self.rows, ROW), np.zeros(NO_SLOT + 1, np.complex64)
         slots = rows["slot"].astype(np.intp)
         table.real[slots], table.imag[slots] = rows["weight"], rows["mass"]
         return table
 
-    def _sums(self, pieces: Sequence[str]) -> NDArray[np.complex128]:
-        sums = [np.zeros(0, np.complex128)]
-        for chunk in chunks(pieces):
-            by_place = np.zeros(chunk.size, np.complex64)
-            for slots in chunk.letter_runs():
-                by_place += self._table.take(slots, mode="clip")
-            for places, slots in chunk.words():
-                by_place[places] += self._table.take(slots, mode="clip")
-            sums.append(np.add.reduceat(by_place, chunk.starts))
-        return np.concatenate(sums)
+    def _sums(self, chunk: Chunk) -> NDArray[np.complex64]:
+        by_place = np.add.reduce(self._table.take(chunk.letter_runs(), mode="clip"))
+        places, slots = chunk.words()
+        by_place[places] += np.add.reduce(self._table.take(slots, mode="clip"))
+        return np.add.reduceat(by_place, chunk.starts)
 
     def scan(self, texts: Sequence[str]) -> Scan:
         cut = list(map(pieces_of, texts))
-        passages = Passages(list(map(len, cut)))
-        sums = self._sums([piece for pieces in cut for piece in pieces])
-        logits = passages.totals(sums.real) / np.sqrt(passages.totals(sums.imag) + MASS_FLOOR) + self.bias
-        return Scan(texts, passages, logits)
+        passages = passages_of(list(map(len, cut)))
+        sums = passages.totals(*map(self._sums, chunks([piece for pieces in cut for piece in pieces])))
+        return Scan(texts, passages, sums.real / np.sqrt(sums.imag + MASS_FLOOR) + self.bias)
 
     def item_logits(self, items: Sequence[Sequence[str]]) -> NDArray[np.float64]:
         """For items of one or more texts, the logit of each one's highest passage."""

@@ -5,9 +5,10 @@ A text scores as its highest passage, so padding cannot drown one sentence and a
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import pairwise
 from math import inf
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,8 @@ Mark = tuple[int, int, float]
 _PIECE = re.compile(r"\S.{0,15}[^.!?\n。]{0,200}[^\s\u3003-\u9fff]{0,40}", re.DOTALL)
 _WINDOW_CHARS = 320
 _RUNS = np.array([1, 2, 4, 8])
+_ZERO = np.zeros(1)
+_USUAL_PIECES = 100
 
 
 def pieces_of(text: str) -> list[str]:
@@ -62,15 +65,26 @@ class Passages:
         #: Each text's first passage, and the number of passages.
         self.starts = np.searchsorted(self.first, self.piece_starts)
 
-    def totals(self, by_piece: NDArray[np.floating]) -> NDArray[np.float64]:
-        running = np.concatenate(([0], np.cumsum(by_piece, dtype=np.float64)))
-        return np.asarray(running[self.end] - running[self.first], float)
+    def totals(self, *by_piece: NDArray[np.inexact]) -> NDArray[Any]:
+        """Each passage's sum of the values of its pieces, in double precision. They may come in stretches."""
+        running = np.concatenate((_ZERO, *by_piece)).cumsum()
+        return np.subtract(running[self.end], running[self.first])
 
     def spread(self, by_passage: NDArray[np.float64]) -> NDArray[np.float64]:
         """For each piece, the sum over the passages that hold it."""
         size = self.piece_starts[-1] + 1
         steps = np.bincount(self.first, by_passage, size) - np.bincount(self.end, by_passage, size)
         return np.cumsum(steps)[:-1]
+
+
+@cache
+def _of_one_text(pieces: int) -> Passages:
+    return Passages([pieces])
+
+
+def passages_of(counts: Sequence[int]) -> Passages:
+    """Those of one short text are remembered, since a live check would spend much of its time on them."""
+    return _of_one_text(counts[0]) if len(counts) == 1 and counts[0] <= _USUAL_PIECES else Passages(counts)
 
 
 class Scan(NamedTuple):
@@ -83,6 +97,9 @@ class Scan(NamedTuple):
     def highest(self) -> NDArray[np.float64]:
         """Each text's logit."""
         return np.maximum.reduceat(self.logits, self.passages.starts[:-1])
+
+    def piece_counts(self) -> list[int]:
+        return [end - start for start, end in pairwise(self.passages.piece_starts.tolist())]
 
     def marked(self, least: float = inf) -> Iterator[list[Mark]]:
         """For each text its highest passage, and then those apart from it whose logits reach `least`."""
