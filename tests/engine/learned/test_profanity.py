@@ -1,6 +1,6 @@
 import pytest
 
-from forge_engine.harness.corpus.catalog import builtin_items
+from benchmarks.profanity import f1_and_false_alarms
 from forge_engine.policy import preset_document
 from forge_engine.sample import Sample
 from tests.engine.helpers import engine_of, remark
@@ -63,6 +63,7 @@ def test_a_word_is_found_through_its_disguise(engine, marked):
         ),
         *(
             "새끼 고양이",
+            "이건 일반 쓰레기야?",
             "전염병 예방",
             "가족같은 분위기",
             "영향을 미친 요인",
@@ -99,10 +100,8 @@ def test_kinds_choose_the_words_and_name_the_violations():
     assert (decision.sanitized, decision.violations[0].detail) == ("씨발 [REDACTED]", "slur")
 
 
-def test_it_keeps_its_floor_on_korean_comments(engine, shared, monkeypatch):
+def test_it_keeps_its_floor_on_korean_comments(shared, monkeypatch):
     monkeypatch.setenv("FORGE_CORPUS_MIRROR", str(shared / "corpora"))
-    items, fired = builtin_items("apeach_korean_hate"), {"pass": [], "block": []}
-    for item, decision in zip(items, engine.decide_many(items), strict=True):
-        fired[item.expected_action].append(decision.blocked)
-    assert sum(fired["block"]) / len(fired["block"]) > 0.35
-    assert sum(fired["pass"]) / len(fired["pass"]) < 0.03
+    f1, false_alarms = f1_and_false_alarms()
+    assert f1 >= 0.72
+    assert false_alarms <= 0.03
