@@ -11,6 +11,7 @@ from experiments.models import Dataset, Result
 from experiments.runs import lifecycle
 from experiments.runs import services as runs
 from experiments.tuning import analysis
+from experiments.tuning.draft_score import JOB_KIND
 from forge.accounts.credentials import issue_link, issue_token
 from forge.jobs import queue
 from forge.projects import invitations
@@ -187,7 +188,7 @@ class World(SimpleNamespace):
             test_job=jobs.start(
                 jobs.subject(self._membership("admin")), jobs.TrialQuestion(trial, Sample(text="hi"))
             ),
-            score_job=queue.ask("live-score", f"live-score:{self.first.policy_id}:{self.admin.pk}", {}),
+            score_job=queue.ask(JOB_KIND, f"{JOB_KIND}:{self.first.policy_id}:{self.admin.pk}", {}),
         )
         # As if a worker had them, so that they stay unfinished while another World is made.
         queue.waiting().update(taken_until=timezone.now() + timedelta(hours=1))
