@@ -1,10 +1,36 @@
 """A connected Guard against a real server."""
 
+import subprocess
+import sys
+
 import pytest
 
 from forge_engine import Guard, Unavailable
 from tests.support.live import EMAIL, guardian_with_key
 from tests.support.processes import eventually
+
+# As a server does that loads its application and then forks its workers.
+FORKING = """
+import os, sys, time
+from forge_engine import Guard
+
+with Guard.connect(*sys.argv[1:], poll_seconds=0.5) as guard:
+    guard.check("hello", session="parent")
+    if os.fork():
+        sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
+    guard.check("hello", session="child")
+    print("forked", flush=True)
+    deadline = time.monotonic() + 30
+    while not guard.check("bluebird").blocked:
+        assert time.monotonic() < deadline, "the child kept the old pins"
+        time.sleep(0.2)
+"""
+
+
+def pin_bluebird(api, path):
+    rules = [{"type": "keyword", "action": "block", "keywords": ["bluebird"]}]
+    policy = api.post("/policies", json={"name": "words", "rules": rules}).json()
+    api.post(f"{path}/pins", json={"policies": [{"policy_id": policy["id"]}]}).raise_for_status()
 
 
 def refuses(guard):
@@ -45,9 +71,7 @@ def test_a_guard_follows_pins_outlasts_its_server_and_stops_with_its_key(site):
             ("output", "pass"),
         }
 
-        rules = [{"type": "keyword", "action": "block", "keywords": ["bluebird"]}]
-        policy = api.post("/policies", json={"name": "words", "rules": rules}).json()
-        api.post(f"{path}/pins", json={"policies": [{"policy_id": policy["id"]}]}).raise_for_status()
+        pin_bluebird(api, path)
         eventually(lambda: guard.check("bluebird").blocked)
 
         site.kill()
@@ -60,3 +84,19 @@ def test_a_guard_follows_pins_outlasts_its_server_and_stops_with_its_key(site):
         [held] = api.get(f"{path}/keys").json()["items"]
         api.delete(f"{path}/keys/{held['id']}").raise_for_status()
         eventually(lambda: refuses(guard))
+
+
+def test_a_forked_process_follows_pins_and_sends_its_own_traces_only(site):
+    api = site.api()
+    path, key = guardian_with_key(api, [{"type": "pii", "action": "mask"}])
+    with subprocess.Popen([sys.executable, "-c", FORKING, site.url, key], stdout=subprocess.PIPE) as program:
+        assert program.stdout.readline() == b"forked\n"
+        pin_bluebird(api, path)
+    assert program.returncode == 0
+
+    def sessions():
+        traces = api.get(f"{path}/live/traces", params={"limit": 1000}).json()["items"]
+        return sorted(filter(None, (one["session"] for one in traces)))
+
+    eventually(lambda: {"child", "parent"} <= set(sessions()))
+    assert sessions() == ["child", "parent"]
