@@ -10,8 +10,8 @@ from tests.support.processes import Site, eventually
 
 
 @pytest.fixture(scope="session")
-def site(tmp_path_factory):
-    site = Site(tmp_path_factory.mktemp("site"))
+def site(tmp_path_factory, migrated):
+    site = migrated(Site(tmp_path_factory.mktemp("site")))
     try:
         yield site.serve("--web-workers", "1", "--workers", "1")
     finally:

@@ -23,8 +23,9 @@ print(json.dumps([[issue_token(user=user, name="crowd") for user in users], sess
 """
 
 
-def test_twenty_users_who_upload_run_and_browse_on_sqlite_all_get_their_report(new_site, request):
-    site = new_site(PYTHONPATH=str(request.config.rootpath)).serve("--web-workers", "2", "--workers", "2")
+def test_twenty_users_who_upload_run_and_browse_on_sqlite_all_get_their_report(new_site, migrated, request):
+    site = migrated(new_site(PYTHONPATH=str(request.config.rootpath)))
+    site.serve("--web-workers", "2", "--workers", "2")
     tokens, sessions = json.loads(site.run("manage", "shell", "--verbosity=0", "--command", SIGN_UP))
     corpus = jsonl(*(row | {"id": f"{copy}-{row['id']}"} for copy in range(5) for row in ROWS))
 

@@ -65,8 +65,8 @@ CORPORA = {
 
 
 @pytest.fixture(scope="module")
-def capped(tmp_path_factory):
-    site = Site(tmp_path_factory.mktemp("site"), CAPPED)
+def capped(tmp_path_factory, migrated):
+    site = migrated(Site(tmp_path_factory.mktemp("site"), CAPPED))
     try:
         yield site.serve("--web-workers", "1", "--workers", "0")
     finally:

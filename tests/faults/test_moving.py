@@ -10,8 +10,10 @@ from tests.support.processes import eventually
 ONE_EACH = ("--web-workers", "1", "--workers", "1")
 
 
-def test_a_running_installation_moves_whole_to_postgresql_and_finishes_its_run(new_site, judge, postgres):
-    old, new = new_site(), new_site(DATABASE_URL=postgres.new_database("moved"))
+def test_a_running_installation_moves_whole_to_postgresql_and_finishes_its_run(
+    new_site, migrated, judge, postgres
+):
+    old, new = migrated(new_site()), new_site(DATABASE_URL=postgres.new_database("moved"))
     for site in (old, new):
         judge.configure(site.folder / "data")
     rig = Rig(old.serve(*ONE_EACH), judge)

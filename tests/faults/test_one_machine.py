@@ -18,7 +18,7 @@ ONE_EACH = ("--web-workers", "1", "--workers", "1")
 
 
 @pytest.fixture(scope="module")
-def rig(tmp_path_factory, judge):
+def rig(tmp_path_factory, migrated, judge):
     """Its data folder is a small disk of its own, where the tests may mount one."""
     site = Site(tmp_path_factory.mktemp("site"))
     data = site.folder / "data"
@@ -27,7 +27,7 @@ def rig(tmp_path_factory, judge):
     mounted = subprocess.run(mount, stderr=subprocess.DEVNULL).returncode == 0
     try:
         judge.configure(data)
-        yield Rig(site.serve(*ONE_EACH), judge)
+        yield Rig(migrated(site).serve(*ONE_EACH), judge)
     finally:
         site.kill()
         if mounted:
@@ -148,8 +148,8 @@ def test_on_a_full_disk_reading_works_writing_is_refused_and_the_run_goes_on_lat
     assert rig.sql("PRAGMA integrity_check") == "ok"
 
 
-def test_a_worker_needs_no_redis(new_site):
-    site = new_site().serve("--web-workers", "1", "--workers", "0")
+def test_a_worker_needs_no_redis(new_site, migrated):
+    site = migrated(new_site()).serve("--web-workers", "1", "--workers", "0")
     site.start("worker")
     with site.api() as api:
         assert eventually(lambda: api.get("/guardrail/1/eval/runs/1").json()["report"])["total"] > 0

@@ -97,8 +97,8 @@ def test_a_full_disk_and_a_dead_database_are_told_apart_from_a_crash(admin, guar
         assert response.status_code == 503 and cause in response.json()["error"]["message"]
 
 
-def test_the_web_server_logs_no_sample_of_a_broken_stream_or_a_malformed_request(new_site):
-    site = new_site()
+def test_the_web_server_logs_no_sample_of_a_broken_stream_or_a_malformed_request(new_site, migrated):
+    site = migrated(new_site())
     (site.folder / "broken.py").write_text(BROKEN_EXPORT)
     site.environment |= {"DJANGO_SETTINGS_MODULE": "broken", "PYTHONPATH": str(site.folder)}
     api = site.serve("--web-workers", "1", "--workers", "0").api()

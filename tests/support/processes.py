@@ -17,6 +17,19 @@ def missing(reason):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
+@pytest.fixture(scope="session")
+def migrated(tmp_path_factory):
+    """Gives a site an SQLite database with empty tables, since migrating is most of a first start."""
+    first = Site(tmp_path_factory.mktemp("migrated"))
+    first.run("manage", "migrate", "--skip-checks")
+
+    def copy_to(site):
+        shutil.copytree(first.folder / "data", site.folder / "data", dirs_exist_ok=True)
+        return site
+
+    return copy_to
+
+
 @pytest.fixture
 def new_site(tmp_path_factory):
     sites = []
@@ -31,9 +44,9 @@ def new_site(tmp_path_factory):
 
 
 @pytest.fixture
-def site(new_site):
+def site(new_site, migrated):
     """A new installation on SQLite, serving, with its demo project."""
-    return new_site().serve("--web-workers", "1", "--workers", "1")
+    return migrated(new_site()).serve("--web-workers", "1", "--workers", "1")
 
 
 @pytest.fixture
