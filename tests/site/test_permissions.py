@@ -35,6 +35,7 @@ def test_every_url_pattern_has_an_entry():
     assert set(patterns(get_resolver().url_patterns)) - set(map(pattern_of, ROUTES)) == {"api/"}
 
 
+@pytest.mark.one_database
 def test_a_method_without_an_entry_does_nothing(world):
     admin, listed = Visitor(world, "admin"), {(pattern_of(route), route.method) for route in ROUTES}
     wrong = []
@@ -75,6 +76,7 @@ def test_a_developer_reads_the_text_of_live_calls(world):
     assert [LIVE_TEXT in developer.send(route).text for route in routes] == [True, True]
 
 
+@pytest.mark.one_database
 def test_a_fragment_asked_for_when_signed_out_leaves_the_page_and_offers_to_sign_in(world):
     anonymous, headers = Visitor(world, "anonymous"), {"HX-Request": "true"}
     for route in ROUTES:

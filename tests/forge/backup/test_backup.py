@@ -154,8 +154,9 @@ def test_a_bad_backup_is_refused_and_changes_nothing(filled, file):
     assert everything() == before
 
 
+@pytest.mark.one_database
 def test_a_backup_from_before_a_migration_is_loaded_and_then_migrated(admin, file):
-    """Here the old release lacks two apps and a change to the users."""
+    """Here the old release lacks two apps and a change to the users. tests/releases does so on PostgreSQL."""
     executor = MigrationExecutor(connection)
     try:
         executor.migrate([("sessions", None), ("auth", "0011_update_proxy_permissions"), ("jobs", None)])
