@@ -9,12 +9,17 @@ import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 from environment import PYTHON, ROOT, VENV, prepare
 from services import LLAMA, Postgres, chromium, llama_server, postgres_folder
 
 IN_CI = bool(os.environ.get("CI"))
+ARGUMENTS = sys.argv[1:]
+CORES = min(os.cpu_count() or 1, 4)
 LINTERS = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"])
+
+Outcome = subprocess.CompletedProcess[str]
 
 
 def missing_packages() -> list[str]:
@@ -49,27 +54,65 @@ def install_llama() -> None:
         subprocess.run([*create, "--prefix", str(LLAMA), "llama.cpp=*=cpu*"])
 
 
-def passes(*command: str, **environment: str) -> bool:
-    print(f"\n$ {' '.join(command)}", flush=True)
-    program = str(VENV / "bin" / command[0])
-    return subprocess.run([program, *command[1:]], cwd=ROOT, env=os.environ | environment).returncode == 0
+def install() -> None:
+    with ThreadPoolExecutor(1) as beside:
+        programs = beside.submit(install_programs)
+        prepare("dev", *["models"] * IN_CI)
+        if IN_CI:
+            install_llama()
+        programs.result()
+
+
+def run(command: list[str], *, aloud: bool = False, **environment: str) -> Outcome:
+    return subprocess.run(
+        [str(VENV / "bin" / command[0]), *command[1:]],
+        cwd=ROOT,
+        env=os.environ | environment,
+        stdout=None if aloud else subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+
+
+def pytest(processes: int) -> list[str]:
+    """The tests of a file stay in one process, so that the servers and models they share start once."""
+    return [PYTHON.name, "-m", "pytest", "-q", f"--numprocesses={processes}", "--dist=loadfile", *ARGUMENTS]
+
+
+def run_on_postgres() -> Outcome:
+    with Postgres() as server:
+        return run(pytest(max(CORES // 2, 1)), FORGE_TEST_DATABASE_URL=server.new_database("forge"))
+
+
+def failed_checks() -> list[str]:
+    """The other checks run beside the pass on SQLite, on the cores that it leaves idle while it waits."""
+    beside = ThreadPoolExecutor(1)
+    try:
+        others = {" ".join(linter): beside.submit(run, linter) for linter in (() if ARGUMENTS else LINTERS)}
+        if postgres_folder():
+            others["PostgreSQL"] = beside.submit(run_on_postgres)
+        print("\n== SQLite", flush=True)
+        outcomes = {"SQLite": run(pytest(CORES), aloud=True)}
+        for name, check in others.items():
+            print(f"\n== {name}", flush=True)
+            outcomes[name] = check.result()
+            print(outcomes[name].stdout, end="")
+    finally:
+        beside.shutdown(cancel_futures=True)
+    return [name for name, outcome in outcomes.items() if outcome.returncode]
 
 
 def main() -> int:
-    prepare("dev", *["models"] * IN_CI)
-    install_programs()
-    if IN_CI:
-        install_llama()
-    results = {" ".join(linter): passes(*linter) for linter in (() if sys.argv[1:] else LINTERS)}
-    pytest = (PYTHON.name, "-m", "pytest", "-q", "--numprocesses=auto", "--maxprocesses=4", *sys.argv[1:])
-    if postgres_folder():
-        with Postgres() as server:
-            results["PostgreSQL"] = passes(*pytest, FORGE_TEST_DATABASE_URL=server.new_database("forge"))
-    results["SQLite"] = passes(*pytest)
+    # Without bytecode, each of the many processes that the tests start would compile its imports again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    # PyTorch's other threads would spin on cores that are already busy.
+    os.environ["OMP_NUM_THREADS"] = "1"
+    install()
+    failed = failed_checks()
     if missing := missing_packages():
         print(f"Not installed: {', '.join(missing)}. The tests that need them were skipped, as listed above.")
-        print("The second pass, on PostgreSQL, was skipped too." if "postgresql" in missing else "")
-    failed = [name for name, passed in results.items() if not passed] + missing * IN_CI
+        print("The pass on PostgreSQL was skipped too." if "postgresql" in missing else "")
+    failed += missing * IN_CI
     print(f"Failed: {', '.join(failed)}." if failed else "Everything passed.")
     return 1 if failed else 0
 
