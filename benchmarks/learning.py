@@ -32,7 +32,7 @@ from forge_engine.policy import parse_policy
 from forge_engine.runtime import Runtime
 
 SETS = ("xstest_overrefusal", "hatecheck", "apeach_korean_hate", "kocohub_korean_hate")
-ROUND, MOST_LABELS, SEEDS = 50, 600, 2
+ROUND, MOST_LABELS, SEEDS = 50, 600, 5
 
 
 def halves(name: str, seed: int = 0) -> tuple[list[Item], list[Item]]:

@@ -33,10 +33,10 @@ class Match(Struct, gc=False):
 
 
 class Trigger(NamedTuple):
-    """When the RE2 `pattern` occurs in the normalised text, `find` gets that text and its UTF-8 form."""
+    """When the RE2 `pattern` occurs in the normalised text, `find` gets that text."""
 
     pattern: str
-    find: Callable[[Text, bytes], Iterable[Match]]
+    find: Callable[[Text], Iterable[Match]]
     #: Also look at the text as it was written, where normalising changed it.
     as_written: bool = False
     #: Drop a match inside another of the same rule. Of two with one span, the earlier trigger's stays.

@@ -61,7 +61,7 @@ def is_alnum(char: str) -> bool:
 
 
 def trigger(recogniser: Recogniser, actions: Mapping[str, RuleAction]) -> Trigger:
-    def find(text: Text, data: bytes) -> Iterable[Match]:
+    def find(text: Text) -> Iterable[Match]:
         matches = recogniser.find(text.value)
         if not actions and text.value is text.original:
             return matches

@@ -21,8 +21,8 @@ from .term_scanner import TermScanner
 _LOT = 2000
 
 _Triggers = Sequence[tuple[Binding, Trigger]]
-#: A text's place in its queue, the text as rules read it, and that in UTF-8.
-_Placed = tuple[int, Text, bytes]
+#: A text's place in its queue, and the text as rules read it.
+_Placed = tuple[int, Text]
 
 
 class Queue(NamedTuple):
@@ -46,11 +46,10 @@ class Scanner:
 
     def scan(self, queue: Queue, findings: Findings) -> None:
         contents = queue.contents
-        encoded = list(map(str.encode, contents))
         views: dict[int, Text] = {}
         cued: list[int] = []
         # Texts that hit the same patterns run the same code, which is much faster back to back.
-        for found, places in self._patterns.screen(encoded):
+        for found, places in self._patterns.screen(map(str.encode, contents)):
             hits, unchanged = self._of_triggers(found), places
             if len(hits) < len(found):
                 cued += places
@@ -61,7 +60,7 @@ class Scanner:
                 self._scan_changed(changed, hits, queue, findings)
                 views |= changed
             if hits:
-                texts = [(at, Text(contents[at]), encoded[at]) for at in unchanged]
+                texts = [(at, Text(contents[at])) for at in unchanged]
                 _run([self._triggers[number] for number in hits], texts, queue, findings)
         if self._terms:
             _scan_terms(
@@ -79,18 +78,17 @@ class Scanner:
         both_ways = [(self._triggers[n][0], _also_as_written(self._triggers[n][1])) for n in twice]
         groups: defaultdict[tuple[int, ...], list[_Placed]] = defaultdict(list)
         for at, view in views.items():
-            data = view.value.encode()
-            groups[tuple(self._patterns.hits(data))].append((at, view, data))
+            groups[tuple(self._patterns.hits(view.value.encode()))].append((at, view))
         for group, texts in groups.items():
             once = [self._triggers[n] for n in self._of_triggers(group) if n not in twice]
             _run(once + both_ways, texts, queue, findings)
 
 
 def _also_as_written(trigger: Trigger) -> Trigger:
-    def find(text: Text, data: bytes) -> Iterator[Match]:
+    def find(text: Text) -> Iterator[Match]:
         known: set[int] = set()
-        as_written = trigger.find(Text(text.original), text.original.encode())
-        for match in chain(trigger.find(text, data), as_written):
+        as_written = trigger.find(Text(text.original))
+        for match in chain(trigger.find(text), as_written):
             if (span := match.start << 32 | match.end) not in known:
                 known.add(span)
                 yield match
@@ -116,17 +114,17 @@ def _run(triggers: _Triggers, texts: Sequence[_Placed], queue: Queue, findings: 
         if trigger.exclusive:
             exclusive[binding].append(trigger)
             continue
-        for at, text, data in texts:
+        for at, text in texts:
             try:
-                _record(binding, iter(trigger.find(text, data)), at, queue, findings)
+                _record(binding, iter(trigger.find(text)), at, queue, findings)
             except InputError as error:
                 findings.errors[numbers[at]].append(binding.error(str(error)))
     for binding, rivals in exclusive.items():
         finders = [trigger.find for trigger in rivals]
-        for at, text, data in texts:
+        for at, text in texts:
             lot = []
             for find in finders:
-                lot += find(text, data)
+                lot += find(text)
             if lot:
                 outermost = _outermost(lot, binding.rule.action) if len(lot) > 1 else lot
                 kept = binding.not_allowed(outermost, contents[at])

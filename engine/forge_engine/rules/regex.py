@@ -62,9 +62,9 @@ class RegexRule(Rule, kw_only=True, tag="regex"):
     def detectors(self, runtime: Runtime) -> Sequence[Detector]:
         pattern = self._compiled()
 
-        def find(text: Text, data: bytes) -> Iterator[Match]:
+        def find(text: Text) -> Iterator[Match]:
             try:
-                for start, end in pattern.spans(text.value, data, _PATIENCE_SECONDS):
+                for start, end in pattern.spans(text.value, text.value.encode(), _PATIENCE_SECONDS):
                     yield Match(*text.span(start, end))
             except TimeoutError as error:
                 raise InputError(_("The pattern took more than ten seconds on this text.")) from error

@@ -59,7 +59,7 @@ class UrlRule(Rule, kw_only=True, tag="url"):
         # With denied domains alone, the rest are allowed. With neither list, none is.
         allows_others = self.domains is None and bool(denied)
 
-        def find(text: Text, _data: bytes) -> Iterator[Match]:
+        def find(text: Text) -> Iterator[Match]:
             seen = set()
             for start, end, host, doubtful in links(text):
                 is_denied = _within(host, denied)

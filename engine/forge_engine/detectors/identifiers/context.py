@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from functools import cache, lru_cache
 
-from ahocorasick_rs import AhoCorasick, Implementation, MatchKind
+from ahocorasick_rs import AhoCorasick, MatchKind
 from msgspec import Struct
 
 from forge_engine.text.tables import cells
@@ -67,7 +67,7 @@ def _automaton() -> tuple[Callable[[str], list[tuple[int, int, int]]], list[_Cue
                 kind, entry[0] == "^", entry[-1] == "*", entry[-1] == "?", Label(kind, True), Label(kind)
             )
             cues[word] = cues[word.replace(" ", "" if word >= "가" else "_")] = cue
-    automaton = AhoCorasick(list(cues), MatchKind.LeftmostLongest, implementation=Implementation.DFA)
+    automaton = AhoCorasick(list(cues), MatchKind.LeftmostLongest)
     return automaton.find_matches_as_indexes, list(cues.values())
 
 

@@ -22,7 +22,7 @@ _LONGEST_RUN = 5
 _STEM_LETTERS = 6
 _FARTHEST_PAIR = 3
 _GAP = "\0" * (_LONGEST_RUN - 1)
-_CHUNK_CHARS = 16_000
+_CHUNK_CHARS = 30_000
 # For one short text, each call into NumPy costs more than its work. So features of one kind are rows of one
 # array, and constants are arrays too.
 _MIX, _SHIFT = np.array(0x9E3779B1, np.uint32), np.array(32 - _SLOT_BITS, np.uint32)

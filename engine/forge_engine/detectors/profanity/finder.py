@@ -52,7 +52,7 @@ class _Finder:
     def __init__(self, lists: list[WordList]) -> None:
         self._lists, self._which = lists, PatternSet([one.source for one in lists])
 
-    def find(self, text: Text, _data: bytes) -> Iterator[Match]:
+    def find(self, text: Text) -> Iterator[Match]:
         folded = fold_letters(text.value)
         data = folded.encode()
         innocent = bytearray(len(folded))
