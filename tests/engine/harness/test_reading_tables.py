@@ -189,3 +189,11 @@ def test_an_export_reads_back_as_the_same_items(name, sample, category, kept):
     item = Item(id=name, **sample, expected_action="mask", category=category, must_keep=kept or ())
     for chunks in (jsonl_lines([item]), csv_lines(FIELDS, msgspec.to_builtins([item]))):
         assert list(Corpus(io.BytesIO(b"".join(chunks)), "export").items()) == [item]
+
+
+@pytest.mark.parametrize("title", [[], [["검수표"], []], [["검수표", "2026년"]]])
+def test_a_header_is_offered_though_its_last_column_is_empty_in_every_row(title):
+    names = ["No.", "고객 발화", "검수 결과", "비고"]
+    data = xlsx([*title, names, [1, "배송 문의", "정상"], [2, "환불해 주세요", "정상"]])
+    with pytest.raises(UnknownColumns, match="'고객 발화', '검수 결과', '비고'"):
+        list(Corpus(io.BytesIO(data), "a.xlsx").batches())

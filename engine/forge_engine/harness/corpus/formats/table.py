@@ -89,16 +89,21 @@ def likeness(cells: list[str], columns: Columns, alike: int = 0) -> tuple[int, i
     return len(columns.find(cells)) * (named > 1), alike * (named > 1), named
 
 
+def _rows_like(line: int, cells: list[str], top: Top) -> int:
+    """Rows under a header may stop short of it, where its last columns are left empty."""
+    narrowest = 2 if is_row_of_names(cells) else len(cells)
+    return sum(at >= line and narrowest <= len(row) <= len(cells) for at, row in top)
+
+
 def likeliest_header(top: Top, columns: Columns) -> TableHeader:
     """The row whose cells a person is offered as columns, where none was recognised."""
-    widths = Counter(len(cells) for _line, cells in top)
     if all(width_of(cells) == 1 for _line, cells in top):
         return TableHeader(*top[0])
     usual = columns.without_mapping()
     # Of rows that are as wide as the rest, a header is the first; a value such as "input" says little.
     first_of_width = {len(cells): (line, cells) for line, cells in reversed(top) if width_of(cells) > 1}
     rows = [row for row in top if row in first_of_width.values() or len(usual.find(row[1])) > 1]
-    return TableHeader(*max(rows, key=lambda row: likeness(row[1], usual, widths[len(row[1])])))
+    return TableHeader(*max(rows, key=lambda row: likeness(row[1], usual, _rows_like(*row, top))))
 
 
 def _shifted(cells: list[str], width: int, label: int | None) -> bool:
