@@ -8,6 +8,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from forge_engine.conversation import Conversation, Part, Role, speaker
+from forge_engine.detectors.answers import named_by_question
 from forge_engine.detectors.kinds import Case, Turn
 from forge_engine.rules.base import Rule
 from forge_engine.sample import Sample
@@ -122,8 +123,13 @@ class Batch:
 
 def queued(readings: dict[int, Reading], first: int = 0) -> Iterator[tuple[Audience, Queue]]:
     """The parts of the samples at these places, from the part number `first` on."""
-    rows = defaultdict(list)
+    rows, answers = defaultdict(list), defaultdict(list)
     for number, reading in readings.items():
+        parts = reading.conversation.parts
         for at, audience in reading.audiences(first):
-            rows[audience].append((number, at, reading.conversation.parts[at].content))
-    return ((audience, Queue(*zip(*found, strict=True))) for audience, found in rows.items())
+            if named := named_by_question(parts, at):
+                answers[audience].append((len(rows[audience]), named))
+            rows[audience].append((number, at, parts[at].content))
+    for audience, found in rows.items():
+        numbers, indexes, contents = zip(*found, strict=True)
+        yield audience, Queue(numbers, indexes, contents, answers[audience])

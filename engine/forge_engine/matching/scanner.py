@@ -31,6 +31,8 @@ class Queue(NamedTuple):
     numbers: Sequence[int]
     indexes: Sequence[int]
     contents: Sequence[str]
+    #: The texts that are bare values, as `named_by_question` reads them.
+    answers: Sequence[_Placed] = ()
 
 
 class Scanner:
@@ -62,10 +64,23 @@ class Scanner:
             if hits:
                 texts = [(at, Text(contents[at])) for at in unchanged]
                 _run([self._triggers[number] for number in hits], texts, queue, findings)
+        for at, named in queue.answers:
+            self._scan_answer(at, named, queue, findings)
         if self._terms:
             _scan_terms(
                 self._terms, cued if self._terms.cue else range(len(contents)), views, queue, findings
             )
+
+    def _scan_answer(self, at: int, named: Text, queue: Queue, findings: Findings) -> None:
+        """Only Forge's own detectors read the name, and only for a rule that finds nothing without it."""
+
+        def detectors_for(text: Text) -> _Triggers:
+            hits = [self._triggers[n] for n in self._of_triggers(self._patterns.hits(text.value.encode()))]
+            return [(binding, trigger) for binding, trigger in hits if trigger.exclusive]
+
+        plain = readable(named.original)
+        served = {binding for binding, trigger in detectors_for(plain) if any(trigger.find(plain))}
+        _run([one for one in detectors_for(named) if one[0] not in served], [(at, named)], queue, findings)
 
     def _of_triggers(self, hits: Iterable[int]) -> list[int]:
         return [number for number in hits if number < self._needs_reading]
@@ -108,7 +123,7 @@ def _record(binding: Binding, matches: Iterator[Match], at: int, queue: Queue, f
 
 
 def _run(triggers: _Triggers, texts: Sequence[_Placed], queue: Queue, findings: Findings) -> None:
-    numbers, indexes, contents = queue
+    numbers, indexes, contents, _answers = queue
     exclusive: defaultdict[Binding, list[Trigger]] = defaultdict(list)
     for binding, trigger in triggers:
         if trigger.exclusive:
@@ -134,7 +149,7 @@ def _run(triggers: _Triggers, texts: Sequence[_Placed], queue: Queue, findings: 
 def _scan_terms(
     terms: TermScanner, places: Iterable[int], views: dict[int, Text], queue: Queue, findings: Findings
 ) -> None:
-    numbers, indexes, contents = queue
+    numbers, indexes, contents, _answers = queue
     # A term may itself look like an escape, as `%2e%2e` does, so a text is also read with its escapes.
     escaped = {at: normalise(view.original) for at, view in views.items() if has_escapes(view.original)}
     read = {at: views[at].value if at in views else contents[at] for at in places}
