@@ -112,5 +112,6 @@ def obey(request: Request, page: EditorPage) -> None:
         page.status, page.editor.focus = 409, "editor-conflict"
         page.outcome = {"clashes": error.clashes, "command": command, "chosen": choices_in(request.POST)}
     except InputError as error:
-        page.status = 422
+        # A refused publish has taken back its save.
+        page.status, page.outcome = 422, {}
         page.editor.report(error)

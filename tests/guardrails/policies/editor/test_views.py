@@ -178,4 +178,5 @@ def test_a_refused_publish_leaves_the_edit_unsaved_and_ready_to_save(admin, poli
     browser.press("add:external")
     refused = browser.press("publish", {"rules[1].service": "unnamed"})
     assert refused.status_code == 422 and "forge.toml" in refused.text and "data-unsaved" in refused.text
+    assert "The draft is saved" not in refused.text
     assert browser.press("save").status_code == 200
