@@ -118,7 +118,7 @@ def poll(request: Request, project_id: int, job_id: int) -> HttpResponse:
     template = "guardrails/_test_result.html"
     job = Job.objects.defer("payload").filter(pk=job_id, subject=jobs.subject(request.membership)).first()
     if job is None:
-        return render(request, template, {"error": _("This test has expired. Run it again.")}, status=404)
+        return render(request, template, {"error": _("This test has expired. Run it again.")}, status=409)
     try:
         answer = jobs.collect(job)
     except InputError as error:

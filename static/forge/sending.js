@@ -80,9 +80,14 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
 });
 
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  const asking = detail.requestConfig.elt;
   if (isFromProxy(detail.xhr.status, detail.xhr.getResponseHeader("HX-Retarget"))) {
     detail.shouldSwap = false;
     sayUnreachable();
+  } else if (asking.matches("[hx-trigger^=every]") && [403, 404].includes(detail.xhr.status)) {
+    // Asking again would never help.
+    detail.shouldSwap = false;
+    asking.replaceWith(document.querySelector("#gone").content.cloneNode(true));
   } else if (detail.xhr.status < 400) {
     toasts.querySelector("[data-passing]")?.remove();
   }

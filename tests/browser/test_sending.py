@@ -60,6 +60,20 @@ def test_a_form_whose_answer_was_lost_can_be_sent_again(api, tab):
     assert [token["name"] for token in api.get("/tokens").json()["items"]].count("sent twice") == 1
 
 
+def test_a_page_polls_through_a_proxys_error_and_stops_once_its_run_is_deleted(
+    api, tab, new_guardian, jobs_held
+):
+    guardian = new_guardian("short-lived", [{"type": "keyword", "action": "flag", "keywords": ["x"]}])
+    with jobs_held():
+        run = api.post(f"/guardrail/{guardian}/eval", json={"corpus": "pii_smoke"}).json()["id"]
+        tab.route("**/progress", lambda route: route.fulfill(status=404), times=1)
+        with tab.expect_response("**/progress"):
+            tab.goto(f"/console/runs/{run}")
+        api.delete(f"/guardrail/{guardian}")
+    expect(tab.locator("main")).to_contain_text("This has been deleted")
+    expect(tab.locator("[hx-trigger]")).to_have_count(0)
+
+
 def test_times_are_in_the_viewers_zone(tab):
     tab.goto("/console/projects/1/activity")
     assert tab.locator("time").first.get_attribute("title").endswith("KST")

@@ -1,11 +1,9 @@
 """A run's page: its progress, its report and its snapshot."""
 
-from collections.abc import Callable
-from functools import wraps
 from typing import Any
 
 import msgspec
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_GET
 from django_htmx.http import HttpResponseClientRefresh
@@ -28,21 +26,6 @@ _CATEGORIES_SHOWN = 200
 def fetch_run(request: Request, run_id: int) -> Experiment:
     source = Experiment.objects.select_related("guardian", "version__dataset", "author")
     return fetch(request, source.defer("tally", "evasion", "version__skipped_rows"), pk=run_id)
-
-
-def polled(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    """Once what a page polls for has been deleted, a notice replaces the element that polls."""
-
-    @wraps(view)
-    def answer(request: Request, **ids: int) -> HttpResponse:
-        try:
-            return view(request, **ids)
-        except Http404:
-            if not request.htmx:
-                raise
-            return render(request, "experiments/runs/_gone.html", status=404)
-
-    return answer
 
 
 def run_page(request: Request, run: Experiment, template: str, **context: Any) -> HttpResponse:
@@ -120,7 +103,6 @@ def report(request: Request, run_id: int) -> HttpResponse:
 
 
 @require_GET
-@polled
 def progress(request: Request, run_id: int) -> HttpResponse:
     run = fetch(request, Experiment.objects.brief(), pk=run_id)
     if _is_settled(run):

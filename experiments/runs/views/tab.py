@@ -25,8 +25,6 @@ from forge_engine.harness.scoring.report import Floors
 from forge_engine.harness.writeup.sections import floor_list
 from guardrails.models import Guardian
 
-from .report import polled
-
 _TREND_RUNS = 30
 _PREVIEW_ITEMS = 3
 
@@ -130,7 +128,6 @@ def plan(request: Request, guardian_id: int) -> HttpResponse:
 
 
 @require_GET
-@polled
 def history(request: Request, guardian_id: int) -> HttpResponse:
     return render(
         request, "experiments/runs/_history.html", _history(request, fetch(request, Guardian, pk=guardian_id))

@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_GET, require_POST
 
 from experiments.runs import rights
-from experiments.runs.views.report import fetch_run, polled, run_page
+from experiments.runs.views.report import fetch_run, run_page
 from experiments.tuning import analysis
 from forge.jobs import queue
 from forge.web.charts import Chart, Dot, Line
@@ -70,7 +70,6 @@ def rules(request: Request, run_id: int) -> HttpResponse:
 
 
 @require_GET
-@polled
 def evasion(request: Request, run_id: int) -> HttpResponse:
     run = fetch_run(request, run_id)
     state = analysis.evasion_state(run)

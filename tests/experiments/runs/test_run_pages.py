@@ -38,13 +38,6 @@ def test_with_no_worker_the_page_says_so_and_the_run_is_not_running(browser, gua
     assert Experiment.objects.get().status == "running"
 
 
-def test_a_deleted_run_replaces_the_element_that_polls_it(browser, guardian, version):
-    progress = f"/console/runs/{start_run(guardian, version).pk}/progress"
-    Experiment.objects.all().delete()
-    answer = browser.get(progress, headers={"HX-Request": "true"})
-    assert (answer.status_code, "HX-Retarget" in answer, "hx-get" in answer.text) == (404, False, False)
-
-
 def test_a_cancelled_run_says_how_far_it_got(browser, guardian, version):
     run = start_run(guardian, version)
     lifecycle.cancel(run)

@@ -107,9 +107,9 @@ def test_a_service_rule_runs_as_a_job_that_only_its_owner_collects_once(
     poll = f"/console/projects/{project.pk}/tests/{Job.objects.get().pk}"
     assert poll in client.post(poll).text and not service.calls
     run_jobs()
-    assert signed_in(admin).post(poll).status_code == 404
+    assert signed_in(admin).post(poll).status_code == 409
     assert client.post(poll).context["answer"].decision.violations[0].code == "EXTERNAL"
-    assert not Job.objects.exists() and client.post(poll).status_code == 404
+    assert not Job.objects.exists() and "has expired" in client.post(poll).text
 
 
 def test_the_api_has_a_worker_ask_the_service(developer, service, monkeypatch):
