@@ -2,9 +2,10 @@
 
 const toasts = document.querySelector("#toasts");
 const underWay = new Set();
-let typed = false;
+/** The forms that have been typed in. */
+const edited = new Set();
 
-document.addEventListener("input", () => (typed = true));
+document.addEventListener("input", ({ target }) => edited.add(target.form));
 // Back may bring a page to life as it was left.
 addEventListener("pageshow", () => underWay.clear());
 
@@ -24,7 +25,13 @@ function isFromProxy(status, target) {
   return status >= 400 && status !== 409 && status !== 422 && !target;
 }
 
-function showPage(html) {
+// What was typed in a page's other forms must outlast the sending of one of them.
+function unsentBeside(form) {
+  const others = [...document.querySelectorAll("main form[method=post]")].filter((one) => one !== form && edited.has(one));
+  return form.closest("main") ? others : [];
+}
+
+function showPage(html, unsent) {
   const page = new DOMParser().parseFromString(html, "text/html");
   const main = document.querySelector("main");
   const chosen = [...main.querySelectorAll("input[type=file]")].filter((input) => input.files.length);
@@ -38,13 +45,17 @@ function showPage(html) {
     const input = main.querySelector(`input[type=file][name="${CSS.escape(name)}"]`);
     if (input) input.files = files;
   }
+  for (const form of unsent) {
+    const isSame = (one) => ["id", "action"].every((name) => one.getAttribute(name) === form.getAttribute(name));
+    [...main.querySelectorAll("form[method=post]")].find(isSame)?.replaceWith(form);
+  }
   htmx.process(main);
   (main.querySelector("[aria-invalid=true]") ?? main).focus();
   main.dispatchEvent(new CustomEvent("htmx:afterSettle", { bubbles: true, detail: { elt: main, target: main } }));
 }
 
 // Returns whether the browser is leaving the page.
-async function send(address, fields) {
+async function send(form, address, fields) {
   const headers = credentials(fields);
   const response = await fetch(address, { method: "POST", headers, body: fields });
   const [place, target] = ["Location", "HX-Retarget"].map((name) => response.headers.get(name));
@@ -52,13 +63,19 @@ async function send(address, fields) {
   if (place) {
     const next = new URL(place, location);
     const isHere = next.href.split("#")[0] === location.href.split("#")[0];
+    if (isHere && unsentBeside(form).length) {
+      const again = await fetch(next);
+      if (!again.ok || again.redirected) throw new Error("The page did not come.");
+      showPage(await again.text(), unsentBeside(form));
+      return false;
+    }
     location.assign(next);
     if (isHere && next.hash) location.reload();
     return true;
   }
   if (isFromProxy(response.status, target)) sayUnreachable();
   else if (target) toasts.innerHTML = await response.text();
-  else showPage(await response.text());
+  else showPage(await response.text(), unsentBeside(form));
   return false;
 }
 
@@ -70,7 +87,7 @@ addEventListener("submit", async (event) => {
   if (underWay.has(form)) return;
   underWay.add(form);
   submitter?.classList.add("htmx-request");
-  const leaving = await send(own("action") || location.href, new FormData(form, submitter)).catch(sayUnreachable);
+  const leaving = await send(form, own("action") || location.href, new FormData(form, submitter)).catch(sayUnreachable);
   submitter?.classList.remove("htmx-request");
   if (!leaving) underWay.delete(form);
 });
@@ -98,7 +115,7 @@ document.addEventListener("htmx:sendError", sayUnreachable);
 // With nothing to lose, the sign-in form can open here.
 document.addEventListener("htmx:afterSwap", () => {
   const link = toasts.querySelector("[data-sign-in]");
-  if (link && !typed) location.assign(link.href);
+  if (link && !edited.size) location.assign(link.href);
 });
 
 // The second click of a double click may land on whatever the first one put there.

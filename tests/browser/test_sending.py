@@ -65,13 +65,24 @@ def test_a_page_polls_through_a_proxys_error_and_stops_once_its_run_is_deleted(
 ):
     guardian = new_guardian("short-lived", [{"type": "keyword", "action": "flag", "keywords": ["x"]}])
     with jobs_held():
-        run = api.post(f"/guardrail/{guardian}/eval", json={"corpus": "pii_smoke"}).json()["id"]
+        run = api.post(f"/guardrail/{guardian}/eval", json={"corpus_name": "pii_smoke"}).json()["id"]
         tab.route("**/progress", lambda route: route.fulfill(status=404), times=1)
         with tab.expect_response("**/progress"):
             tab.goto(f"/console/runs/{run}")
         api.delete(f"/guardrail/{guardian}")
     expect(tab.locator("main")).to_contain_text("This has been deleted")
     expect(tab.locator("[hx-trigger]")).to_have_count(0)
+
+
+def test_sending_one_form_keeps_what_was_typed_in_another(tab):
+    tab.goto("/accounts/me")
+    tab.get_by_label("What is the token for?").fill("to revoke")
+    tab.get_by_role("button", name="Create a token").click()
+    expect(tab.locator("#secret")).to_be_visible()
+    tab.get_by_label("What is the token for?").fill("half typed")
+    tab.get_by_role("row", name="to revoke").get_by_role("button").click()
+    expect(tab.locator("main")).to_contain_text("The token is revoked.")
+    expect(tab.get_by_label("What is the token for?")).to_have_value("half typed")
 
 
 def test_times_are_in_the_viewers_zone(tab):
