@@ -1,6 +1,7 @@
 """What importing a held file would do, and the questions that it raises."""
 
 import io
+import json
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -18,7 +19,7 @@ from . import uploads
 _ITEMS_SHOWN = 10
 _CELLS_SHOWN = 3
 _COLUMNS_SHOWN = 40
-_CELL_CHARS = 120
+_CELL_CHARS = 200
 _ROWS_READ_OF_LARGE = 1000
 _ROWS_REWRITTEN_OF_LARGE = 200
 
@@ -39,6 +40,13 @@ def cause_of(error: InputError) -> str:
     return error.cause if isinstance(error, NeedsOptions) else str(error)
 
 
+def _shown(value: object) -> str:
+    text = (
+        value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str, skipkeys=True)
+    )
+    return storable(text[:_CELL_CHARS])
+
+
 def _first_cells(upload: Upload, summary: Summary) -> dict[str, list[str]]:
     cells: dict[str, list[str]] = {}
     columns = Columns(upload.reading.mapping, needs_label=not upload.reading.label_all)
@@ -49,10 +57,7 @@ def _first_cells(upload: Upload, summary: Summary) -> dict[str, list[str]]:
                 rows = [row for _line, row in islice(sheet.rows(), _CELLS_SHOWN) if isinstance(row, dict)]
                 for name in told.columns:
                     values = (value_at(row, name) for row in rows)
-                    shown = [
-                        storable(str(value)[:_CELL_CHARS]) for value in values if value not in (None, "")
-                    ]
-                    cells.setdefault(name, shown)
+                    cells.setdefault(name, [_shown(value) for value in values if value not in (None, "")])
     return dict(islice(cells.items(), _COLUMNS_SHOWN))
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
+from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
@@ -100,6 +101,10 @@ def upload_version(request: Request, dataset_id: int) -> HttpResponse:
 
 def _preview_page(request: Request, upload: Upload, context: dict[str, Any]) -> HttpResponse:
     """A POST carries the answers. With `refresh` it only shows what they would do."""
+    if upload.replaces_identifiers and upload.author_id != request.user.pk:
+        raise PermissionDenied(
+            _("This file still holds its real identifiers, so only the person who uploaded it can open it.")
+        )
     error = ""
     if request.method == "POST":
         reading = answers_in(request.POST)

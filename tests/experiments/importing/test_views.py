@@ -161,3 +161,10 @@ def test_the_cells_are_shown_while_the_columns_are_still_to_choose(client, url):
     table = "A,B\n안녕하세요,pass\n<b>주민번호</b>,block\n".encode("cp949")
     page = client.post(url, {"name": "cases", "file": file(table, "rows.csv")}, follow=True).text
     assert "Choose the column" in page and "&lt;b&gt;주민번호" in page
+
+
+def test_only_its_uploader_previews_a_file_whose_identifiers_are_to_be_replaced(client, url, admin):
+    table = file(b"A,B\nmail jane@acme.com,bad\n", "rows.csv")
+    preview = client.post(url, {"name": "logs", "file": table, "replace_identifiers": "on"}).url
+    assert "jane@acme.com" in client.get(preview).text
+    assert signed_in(admin).get(preview).status_code == 403
