@@ -76,8 +76,11 @@ class Client:
         """The id of the one thing that `wanted` names, by name or id, or of the only one that there is."""
         names = self.names(path)
         found = [pk for pk, name in names.items() if wanted in (None, name, str(pk))]
+        if not names:
+            message = _("The token sees nothing to choose for %(option)s. Is its owner still in the project?")
+            raise InputError(message % {"option": option})
         if len(found) != 1:
-            listed = ", ".join(f"{pk} ({name})" for pk, name in list(names.items())[:20]) or "-"
+            listed = ", ".join(f"{pk} ({name})" for pk, name in list(names.items())[:20])
             raise InputError(
                 printable(_("Give %(option)s one of: %(names)s.") % {"option": option, "names": listed})
             )
