@@ -86,7 +86,7 @@ def _agent(admin: Membership) -> None:
     policy = create_policy(**acting, name="agent", rules=rules)
     guardian = create_guardian(**acting, name="shop-agent", versions=[policy])
     items = [
-        replace(item, id=f"{name}/{item.id}", labelled_by="model", waiver=_WAIVERS.get(item.category))
+        replace(item, labelled_by="model", waiver=_WAIVERS.get(item.category))
         for name in _AGENT_CORPORA
         for item in catalog.builtin_items(name)
     ]

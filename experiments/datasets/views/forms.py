@@ -185,6 +185,6 @@ class VersionForm(FileFields):
     def __init__(self, dataset: Dataset, membership: Membership, *args: Any) -> None:
         super().__init__(*args)
         if dataset.required and not membership.is_admin:
-            self.fields["mode"].help_text = _(
-                "Pinning depends on this dataset, so you can only add new items."
-            )
+            mode = self.fields["mode"]
+            mode.widget.choices = [choice for choice in mode.widget.choices if choice[0] == "add"]
+            mode.help_text = _("Pinning depends on this dataset, so you can only add new items.")

@@ -31,6 +31,11 @@ DISGUISES = {
 }
 
 
+def _is_flat(curve: Curve) -> bool:
+    """No threshold changes a figure, as with a rule that read none of the items."""
+    return len({(point.accuracy, point.recall, point.false_positive_rate) for point in curve.points}) < 2
+
+
 def _chart(curve: Curve) -> Chart:
     def line(name: str, label: str, tone: str) -> Line:
         figures = ((point, getattr(point, name)) for point in curve.points)
@@ -64,7 +69,7 @@ def rules(request: Request, run_id: int) -> HttpResponse:
         "rules",
         analysis=found,
         shares=[(share, (share.without.accuracy or 0) - (run.report["accuracy"] or 0)) for share in shares],
-        curves=[(curve, _chart(curve)) for curve in found.curves],
+        curves=[(curve, _chart(curve)) for curve in found.curves if not _is_flat(curve)],
         most=analysis.MOST_FALSE_POSITIVES,
     )
 
