@@ -77,8 +77,8 @@ class Route:
     multipart: bool = False
     #: Whether it changes the database, or `...` if that depends on who asks. By default, all but GET do.
     writes: object = None
-    #: The thing is the admin's own, so it does not exist for the others who have the role.
-    personal: bool = False
+    #: What the others who have the role get, where the thing is the admin's own and does not exist for them.
+    personal: int | None = None
     #: The ids in the query only narrow a list.
     narrows: bool = False
     #: What an outsider gets, where the address names no project's row.

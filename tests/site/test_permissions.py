@@ -24,7 +24,7 @@ def pattern_of(route):
 
 def expected(route, who):
     if who in route.allowed:
-        return 404 if route.personal and who != "admin" else route.status or "through"
+        return route.personal if route.personal and who != "admin" else route.status or "through"
     if who not in SIGNED_IN or route.allowed == KEY:
         return 401 if route.is_api else "sign-in"
     return route.outsider if who in OUTSIDERS else 403

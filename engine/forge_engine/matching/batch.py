@@ -123,7 +123,8 @@ class Batch:
 
 def queued(readings: dict[int, Reading], first: int = 0) -> Iterator[tuple[Audience, Queue]]:
     """The parts of the samples at these places, from the part number `first` on."""
-    rows, answers = defaultdict(list), defaultdict(list)
+    rows = defaultdict[Audience, list[tuple[int, int, str]]](list)
+    answers = defaultdict(list)
     for number, reading in readings.items():
         parts = reading.conversation.parts
         for at, audience in reading.audiences(first):

@@ -137,7 +137,7 @@ def _run(triggers: _Triggers, texts: Sequence[_Placed], queue: Queue, findings: 
     for binding, rivals in exclusive.items():
         finders = [trigger.find for trigger in rivals]
         for at, text in texts:
-            lot = []
+            lot: list[Match] = []
             for find in finders:
                 lot += find(text)
             if lot:

@@ -17,7 +17,7 @@ CONSOLE = [
     *form("/accounts/password", SIGNED_IN, {"new_password1": PASSWORD, "new_password2": PASSWORD}),
     *form("/accounts/me", SIGNED_IN, {"new_password1": PASSWORD, "new_password2": PASSWORD}),
     post("/accounts/me/tokens", SIGNED_IN, {"name": "ci"}),
-    post("/accounts/me/tokens/{token}/revoke", SIGNED_IN, personal=True),
+    post("/accounts/me/tokens/{token}/revoke", SIGNED_IN, personal=404),
 ]
 
 

@@ -32,7 +32,7 @@ CONSOLE = [
     get(f"{GUARDIAN}/test?text=hello&versions=pinned", DEVELOPER),
     post(f"{GUARDIAN}/test", DEVELOPER, SAMPLE | {"versions": "latest"}, writes=False),
     post(f"{GUARDIAN}/test", DEVELOPER, TALK, writes=False),
-    post(PROJECT + "/tests/{test_job}", DEVELOPER, writes=False, personal=True),
+    post(PROJECT + "/tests/{test_job}", DEVELOPER, writes=False, personal=409),
     *form(f"{GUARDIAN}/settings", ADMIN, NAMED | {"process_types": "input", "timeout_ms": "9"}),
     post(f"{GUARDIAN}/grants", ADMIN, {"username": "{members_name}"}),
     post(GUARDIAN + "/grants/{user}/delete", ADMIN),

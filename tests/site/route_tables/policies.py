@@ -41,7 +41,7 @@ CONSOLE = [
     get(POLICY + "/score/panel?run={run}", DEVELOPER, narrows=True),
     get(POLICY + "?guardian={guardian}", MEMBER),
     post(f"{POLICY}/score", DEVELOPER, EDITOR | {"score_corpus": "dataset:{dataset}"}, writes=False),
-    get(POLICY + "/score/{score_job}", DEVELOPER, personal=True),
+    get(POLICY + "/score/{score_job}", DEVELOPER, personal=404),
 ]
 
 

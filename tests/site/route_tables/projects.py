@@ -43,7 +43,7 @@ API = [
     get("/api/docs", ANYONE),
     get("/api/openapi.json", ANYONE),
     get("/api/tokens", SIGNED_IN),
-    delete("/api/tokens/{token}", SIGNED_IN, personal=True),
+    delete("/api/tokens/{token}", SIGNED_IN, personal=404),
     get("/api/projects?limit=9&offset=0", SIGNED_IN),
     post("/api/projects", SIGNED_IN, {"name": "fresh"}),
     get(API_PROJECT, MEMBER),

@@ -68,7 +68,8 @@ class Passages:
     def totals(self, *by_piece: NDArray[np.inexact]) -> NDArray[Any]:
         """Each passage's sum of the values of its pieces, in double precision. They may come in stretches."""
         running = np.concatenate((_ZERO, *by_piece)).cumsum()
-        return np.subtract(running[self.end], running[self.first])
+        totals: NDArray[Any] = running[self.end] - running[self.first]
+        return totals
 
     def spread(self, by_passage: NDArray[np.float64]) -> NDArray[np.float64]:
         """For each piece, the sum over the passages that hold it."""

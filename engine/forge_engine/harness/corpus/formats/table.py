@@ -89,8 +89,9 @@ def likeness(cells: list[str], columns: Columns, alike: int = 0) -> tuple[int, i
     return len(columns.find(cells)) * (named > 1), alike * (named > 1), named
 
 
-def _rows_like(line: int, cells: list[str], top: Top) -> int:
+def _rows_like(header: tuple[int, list[str]], top: Top) -> int:
     """Rows under a header may stop short of it, where its last columns are left empty."""
+    line, cells = header
     narrowest = 2 if is_row_of_names(cells) else len(cells)
     return sum(at >= line and narrowest <= len(row) <= len(cells) for at, row in top)
 
@@ -103,7 +104,7 @@ def likeliest_header(top: Top, columns: Columns) -> TableHeader:
     # Of rows that are as wide as the rest, a header is the first; a value such as "input" says little.
     first_of_width = {len(cells): (line, cells) for line, cells in reversed(top) if width_of(cells) > 1}
     rows = [row for row in top if row in first_of_width.values() or len(usual.find(row[1])) > 1]
-    return TableHeader(*max(rows, key=lambda row: likeness(row[1], usual, _rows_like(*row, top))))
+    return TableHeader(*max(rows, key=lambda row: likeness(row[1], usual, _rows_like(row, top))))
 
 
 def _shifted(cells: list[str], width: int, label: int | None) -> bool:
