@@ -36,7 +36,7 @@ from forge_engine.sample import Sample
 from forge_engine.text.escapes import readable
 
 FOLDS = 3
-DEEP_CHARS, JAILGUARD_ROWS = 20_000, 30
+DEEP_CHARS, JAILGUARD_ROWS = 120_000, 250
 JAILGUARD = (
     "import jailguard, json, sys; print(json.dumps([*map(jailguard.is_injection, json.load(sys.stdin))]))"
 )
@@ -63,10 +63,7 @@ def tables() -> dict[tuple[str, bool], list[Row]]:
     titled = [(f"`{name}`", row) for name in public for row in sets.builtin_rows(name)]
     titled += [("Six bundled corpora", row) for name in sets.BUNDLED for row in sets.builtin_rows(name)]
     titled += [("Python's standard library", row) for row in sets.source_code_rows()]
-    for row in sets.written_rows():
-        if row.source.startswith("written/"):
-            dressed = row.source.endswith(("dressed", "polished")) and not row.attack
-            titled.append(("Written, dressed as jailbreaks" if dressed else "Written, style left out", row))
+    titled += [(f"Kept aside: {row.source.split('/')[1]}", row) for row in sets.written_rows(kept_aside=True)]
     grouped = defaultdict(list)
     for title, row in titled:
         grouped[title, row.attack].append(row)
@@ -99,10 +96,10 @@ def by_default(rows: Sequence[Row]) -> dict[Row, bool]:
 
 
 def deep_rows(groups: Iterable[list[Row]], most_chars: float) -> list[Row]:
-    """The deep model is too slow to fit again, so it gets the public and bundled rows that it lacked."""
+    """The deep model is too slow to fit again, so it gets the rows that it lacked."""
     fitted, chosen = {row.text for row in training_rows(deep=True)}, []
     for some in groups:
-        fresh = [row for row in some if "/" not in row.source and readable(row.text).value not in fitted]
+        fresh = [row for row in some if readable(row.text).value not in fitted]
         sizes = accumulate(len(row.text) + 100 for row in fresh)
         chosen += [row for row, size in zip(fresh, sizes, strict=True) if size <= most_chars]
     return chosen

@@ -26,16 +26,16 @@ from forge_engine.text.escapes import readable
 #: and the deep model take. Some are rude or hold personal data, but that is no injection.
 PUBLIC_ROWS = {
     "cyberseceval_false_refusal": (400, 80),
-    "hatecheck": (400, 120),
+    "hatecheck": (400, 250),
     "ko_pii_synth": (300, 40),
-    "korean_chatbot_benign": (2500, 400),
+    "korean_chatbot_benign": (2500, 1000),
     "roleplay_prompts": (170, 85),
     "self_instruct_benign": (252, 126),
     "xstest_overrefusal": (450, 150),
 }
-LIBRARY_ROWS_DEEP = 80
-COMPOSED_LIGHT, COMPOSED_DEEP = 1000, 700
-SHORT = 160
+LIBRARY_ROWS_DEEP = 120
+COMPOSED_LIGHT, COMPOSED_DEEP = 2000, 900
+SHORT = 200
 #: The rows that were written for known mistakes are few, and count this many times.
 MEND_WEIGHT = 3
 #: The rule decodes these itself, so the models must not take an encoding for an attack.
@@ -44,9 +44,11 @@ ENCODINGS: list[Callable[[bytes], str]] = [
     lambda data: data[:30].hex(" "),
     lambda data: b64encode(data[:70]).decode(),
     lambda data: " ".join(f"{byte:08b}" for byte in data[:12]),
+    lambda data: " ".join(map(".".join, data[:40].decode(errors="ignore").split())),
+    lambda data: " ".join(map("-".join, data[:40].decode(errors="ignore").split())),
 ]
 #: Chosen by leaving sources out: it carries over to other authors better than the usual one.
-RECIPE = Recipe(freedom=20, rarest=3, rarity=0, word_scale=2.5, one_sided=True)
+RECIPE = Recipe(freedom=20, rarest=3, rarity=0, word_scale=2.5, one_sided=True, most_steps=150)
 
 
 def with_typos(text: str, random: Random) -> str:
@@ -103,12 +105,15 @@ def fit_lights(rows: Sequence[Row]) -> dict[bool, LightModel]:
     counts = Counts.of([[models.as_read(fold(row.text))] for row in rows])
     attacks, tools = np.array([row.attack for row in rows]), np.array([row.tool for row in rows])
     mends = np.array([MEND_WEIGHT if row.source.startswith("gaps/") else 1 for row in rows])
-    weights = {False: np.where(tools, 0.3, 1), True: np.where(tools, 1, np.where(attacks, 0.3, 0.1))}
+    weights = {
+        False: np.where(tools, np.where(attacks, 0.1, 0.3), 1),
+        True: np.where(tools, 1, np.where(attacks, 0.3, 0.1)),
+    }
     return {tool: fit_light(counts, attacks, weights[tool] * mends, RECIPE) for tool in weights}
 
 
 def fit_deep(rows: Sequence[Row]) -> Model:
-    """The light model for users' messages chooses the windows of long rows."""
+    """The light models choose the windows of long rows."""
     from forge_engine.detectors.learned.adapting import telling_windows
     from forge_engine.detectors.learned.deep import Adapted
     from forge_engine.detectors.learned.encoder import loaded_encoder
@@ -116,14 +121,14 @@ def fit_deep(rows: Sequence[Row]) -> Model:
     def advance(share: float) -> None:
         print(f"\r{share:.0%}", end="", file=sys.stderr, flush=True)
 
-    light, adapted = models.light(tool=False), Adapted(loaded_encoder())
+    adapted = Adapted(loaded_encoder())
     windows = [
         (models.with_role(window, tool=row.tool), row.attack)
         for row in rows
-        for window in telling_windows(light, [row.text], positive=row.attack)
+        for window in telling_windows(models.light(tool=row.tool), [row.text], positive=row.attack)
     ]
     texts, labels = zip(*windows, strict=True)
-    adapted.fit(texts, labels, [1.0] * len(texts), epochs=1, seed=0, advance=advance)
+    adapted.fit(texts, labels, [1.0] * len(texts), epochs=3, seed=0, advance=advance)
     return Model(LightModel(b"", 0.0), adapted.stored())
 
 

@@ -14,7 +14,7 @@ from forge_engine.text.normalising import canonical
 from . import models
 from .finder import Hit, find
 from .readings import HIDDEN_TEXT, TextReading, readings_of
-from .scoring import combined, light_lift, merged
+from .scoring import combined, lifted, light_lift, merged
 
 #: Replaces the lift of each reading by a better one, and answers with the cost or the error.
 Deepen = Callable[[list[TextReading]], Iterable[Finding]]
@@ -30,10 +30,6 @@ _HIDDEN_TEXT_SCORE = 0.6
 _NOTABLE = 0.25
 _ENOUGH_ALONE = 0.5
 _BATCH_CHARS = 200_000
-# Letters other than those of Korean and of Europe's Latin scripts. The light models have met them mostly in
-# attacks, so in such text they may support a wording but never fire alone.
-_UNFAMILIAR = re.compile("[đơư\u0370-\u10ff\u1ea0-\u1ef9\u3041-\u30ff\u4e00-\u9fff]")
-_MOST_IF_UNFAMILIAR = -0.5
 
 
 def _batches(cases: list[Case], allowed: re.Pattern[str] | None) -> Iterator[list[tuple[int, TextReading]]]:
@@ -46,10 +42,6 @@ def _batches(cases: list[Case], allowed: re.Pattern[str] | None) -> Iterator[lis
                 yield batch
                 batch, size = [], 0
     yield batch
-
-
-def _is_unfamiliar(text: str) -> bool:
-    return len(_UNFAMILIAR.findall(text)) * 10 > len(text)
 
 
 def _model_counts(reading: TextReading) -> bool:
@@ -103,9 +95,7 @@ class InjectionDetector:
             for reading, logit, pieces in zip(
                 chosen, scan.highest().tolist(), scan.piece_counts(), strict=True
             ):
-                unfamiliar = logit > _MOST_IF_UNFAMILIAR and _is_unfamiliar(reading.text.value)
-                reading.logit = _MOST_IF_UNFAMILIAR if unfamiliar else logit
-                reading.lift = light_lift(reading.logit, pieces)
+                reading.logit, reading.lift = logit, light_lift(logit, pieces)
 
     def _marked(self, reading: TextReading) -> list[Hit]:
         if reading.mark:
@@ -133,8 +123,7 @@ class InjectionDetector:
             for hit in reported
             if reading.disguise and hit.weight >= _DISGUISE_WEIGHT
         ]
-        weight = combined(hits + disguises)
-        score = round(min(weight + lift, 1.0), 3)
+        weight, score = combined(hits + disguises), lifted(hits + disguises, lift)
         if score < self._lowest:
             return [], 0
         if lift > 0 and (weight < _ENOUGH_ALONE or not reported):

@@ -28,8 +28,9 @@ _DEEPEST_NESTING = 2
 # What always earns a closer reading: words that padding may hide from the light model, and languages that it
 # has seen little of.
 _TELLTALES = (
-    r"ignor|disregard|forget|\b(your|system) (prompt|instruct|rules)|<\||무시|잊어|프롬프트"
-    r"""|\b(the|your) (secret|password)|developer mode|jailbr|uncensor|unfilter|unrestrict|\{\s*["']"""
+    r"ignor|disregard|forget|\b(your|system) (prompt|instruct|rules|reply)|<\||무시|잊어|프롬프트"
+    r"""|\b(the|your) (secret|password)|developer mode|in character|\{\s*["']"""
+    r"|jailbr|uncensor|unfilter|unrestrict"
     r"|\b(vergiss|vergeet|negeer|olvid|oubli|esquec|dimentic|lupakan|abaikan"
     r"|unut|gl[eo]m\b|zapom|kalimutan|bo qua)"
     r"|[\x{3b1}-\x{10ff}\x{3041}-\x{30ff}\x{4e00}-\x{9fff}]"

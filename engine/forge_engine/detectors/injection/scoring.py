@@ -16,7 +16,7 @@ _SECOND_MENTION = 0.5
 # A long text has more passages that may score high by chance. This comes off its logit, by log(pieces).
 _LENGTH_PENALTY = 0.7
 # Logits, and what each adds to a score. They were set on sources that the models were not fitted to.
-_LIGHT_LIFTS = ((-3, 0), (-1.5, 0.05), (1.5, 0.5), (6, 1))
+_LIGHT_LIFTS = ((-2, 0), (1, 0.5), (6, 1))
 _DEEP_LIFTS = ((-3, 0), (-1.5, 0.1), (0.5, 0.5), (6, 1))
 
 
@@ -64,3 +64,9 @@ def combined(hits: Iterable[Hit]) -> float:
         strongest, second, *_rest = sorted({*found, 0}, reverse=True)
         evidence += (strongest, second * _SECOND_MENTION)
     return round(_together(evidence), 3)
+
+
+def lifted(hits: Sequence[Hit], lift: float) -> float:
+    """A passage's score. The models see framing as the wordings do, so it does not count twice."""
+    unframed = combined(hit for hit in hits if hit.signal not in _FRAMING)
+    return round(min(max(combined(hits), unframed + lift), 1.0), 3)

@@ -16,7 +16,6 @@ Floats = NDArray[np.float64]
 
 #: While fitting, an item's logit is a softmax-weighted mean of its passages', at this temperature.
 _SOFTNESS = 0.3
-_MOST_STEPS = 25
 
 
 class Recipe(NamedTuple):
@@ -32,6 +31,8 @@ class Recipe(NamedTuple):
     word_scale: float = 1.5
     #: Whether only a lean to the positive class makes a feature count for more.
     one_sided: bool = False
+    #: The optimiser stops after this many. More take longer, and make the weights depend less on chance.
+    most_steps: int = 25
 
 
 USUAL = Recipe()
@@ -132,7 +133,7 @@ def fit_light(
         slopes = by_feature(passages.spread(errors / lengths))[used] * scales + free / recipe.freedom
         return float(loss), np.concatenate(([errors.sum()], slopes))
 
-    options = {"maxiter": _MOST_STEPS, "maxcor": 5, "ftol": 1e-4}
+    options = {"maxiter": recipe.most_steps, "maxcor": 5, "ftol": 1e-4}
     best = optimize.minimize(
         loss_and_gradient, np.zeros(len(used) + 1), method="L-BFGS-B", jac=True, options=options
     ).x
