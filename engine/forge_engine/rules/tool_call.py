@@ -10,7 +10,7 @@ from msgspec import Meta
 
 from forge_engine.conversation import Part
 from forge_engine.detectors.kinds import Case, Detector, Finding, Inspector, Match
-from forge_engine.errors import Problem, _
+from forge_engine.errors import Problem, _, shown
 from forge_engine.runtime import Runtime
 
 from .base import Rule, gettext_noop
@@ -19,6 +19,16 @@ ToolName = Annotated[str, Meta(min_length=1, max_length=200)]
 _Check = Callable[[Any], bool]
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[- ]")
 _NAMESPACE = re.compile(r"__|[./:]")
+_DIALECT = "https://json-schema.org/draft/2020-12/schema"
+#: A schema meets this if each of its keywords, at every depth, is the standard's or one of OpenAPI's notes.
+_KNOWN_KEYWORDS = {
+    "$schema": _DIALECT,
+    "$id": "urn:forge:known-keywords",
+    "$dynamicAnchor": "meta",
+    "$ref": _DIALECT,
+    "patternProperties": {"^(x-|(nullable|example|discriminator)$)": True},
+    "unevaluatedProperties": False,
+}
 
 
 def _named(tool: str | None, patterns: Iterable[str]) -> bool:
@@ -39,6 +49,23 @@ def _check_of(schema: dict[str, Any]) -> _Check:
     return jsonschema_rs.validator_for(
         schema, offline=True, validate_formats=True, pattern_options=linear
     ).is_valid
+
+
+def _schema_fault(schema: dict[str, Any]) -> str | None:
+    """The standard ignores a keyword that it does not know, so a misspelt one would check nothing."""
+    import jsonschema_rs
+
+    try:
+        _check_of(schema)
+    except Exception as error:  # The library's faults of references and of schemas share no base.
+        return _("This is no usable JSON Schema: %(why)s") % {"why": str(error).partition("\n")[0][:200]}
+    errors = jsonschema_rs.iter_errors(_KNOWN_KEYWORDS, schema) if "$schema" not in schema else ()
+    if deepest := max(errors, key=lambda error: len(error.instance_path), default=None):
+        message = _(
+            '%(word)s is no JSON Schema keyword, so it checks nothing. Arguments go under "properties".'
+        )
+        return message % {"word": shown(deepest.kind.as_dict()["unexpected"][0])}
+    return None
 
 
 def _refuse(_value: object) -> NoReturn:
@@ -92,12 +119,13 @@ class ToolCallRule(Rule, kw_only=True, tag="tool_call"):
             yield Problem("action", _("A masked call would still be made. Choose block or flag."))
         if self.roles and "assistant" not in self.roles:
             yield Problem("roles", _("Only the assistant calls tools."))
+        for field in ("tools", "denied_tools", "after_tools", "schemas"):
+            if joined := next((name for name in getattr(self, field) or () if "," in name), None):
+                message = _("%(name)s would match no tool. Give each name by itself, without commas.")
+                yield Problem(field, message % {"name": shown(joined)})
         for tool, schema in self.schemas.items():
-            try:
-                _check_of(schema)
-            except Exception as error:  # The library's faults of references and of schemas share no base.
-                message = _("This is no usable JSON Schema: %(why)s")
-                yield Problem(f"schemas.{tool}", message % {"why": str(error).partition("\n")[0][:200]})
+            if fault := _schema_fault(schema):
+                yield Problem(f"schemas.{tool}", fault)
 
     def lookahead(self) -> int:
         return 0

@@ -87,6 +87,36 @@ def test_a_schema_that_cannot_be_used_is_refused_with_its_path(schema):
         faults([], schemas={"pay": schema})
 
 
+@pytest.mark.parametrize(
+    ("schema", "word"),
+    [
+        ({"qty": {"maximum": 30}}, "qty"),
+        ({"type": "object", "properties": {"qty": {"type": "number", "maximun": 30}}}, "maximun"),
+        ({"description": "Pays", "parameters": {"type": "object"}}, "parameters"),
+    ],
+)
+def test_a_keyword_that_would_check_nothing_is_refused_by_name(schema, word):
+    with pytest.raises(PolicyError, match=f"{word}. is no JSON Schema keyword"):
+        faults([], schemas={"pay": schema})
+
+
+@pytest.mark.parametrize(
+    "notes",
+    [
+        {"x-owner": "billing", "nullable": False},
+        {"$schema": "http://json-schema.org/draft-07/schema#", "own": 1},
+    ],
+)
+def test_a_generated_schema_may_carry_notes(notes):
+    assert faults([chat("pay", {})], schemas={"pay": {"required": ["to"], **notes}}) == ["schema"]
+
+
+@pytest.mark.parametrize("field", ["tools", "denied_tools", "after_tools"])
+def test_names_typed_with_commas_are_refused(field):
+    with pytest.raises(PolicyError, match=rf"rules\[0\]\.{field}.*without commas"):
+        faults([], **{field: ["delete_patient, refill"]})
+
+
 def test_a_schema_cannot_read_a_file(tmp_path):
     (tmp_path / "schema.json").write_text("{}")
     with pytest.raises(PolicyError):
