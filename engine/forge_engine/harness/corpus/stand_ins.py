@@ -26,6 +26,8 @@ from .rows import sample_texts
 _TRIES_OF_LONG_NUMBER = 1000
 _TRIES = 60
 _CONTEXT_CHARS = 60
+#: An item's free text outside its sample.
+_NOTES = ("id", "category", "context", "reason", "waiver")
 _ALPHABETS = (string.digits, string.ascii_lowercase, string.ascii_uppercase)
 _HEXADECIMAL = (string.digits, "abcdef", "ABCDEF")
 _SYLLABLES = "가나다라마바사아자차카타파하"
@@ -49,6 +51,11 @@ def _found(text: str) -> list[Violation]:
     if decision.violation_count:
         raise InputError(_("The row has too many identifiers to replace."))
     return sorted(decision.violations, key=lambda violation: (violation.start, -violation.end))
+
+
+def _is_found(before: str, value: str, after: str, entity: str | None) -> bool:
+    spans = {(one.entity, one.start, one.end) for one in _found(before + value + after)}
+    return (entity, len(before), len(before + value)) in spans
 
 
 def _scrambled(value: str, keep: int, random: Random) -> str:
@@ -111,10 +118,14 @@ class StandIns:
         return Random(hmac.digest(self._secret, value.encode(), "sha256"))
 
     def _new_stand_in(self, before: str, value: str, after: str, entity: str | None) -> str:
-        """The first candidate that is found in the value's place as the same kind of value."""
+        """The first candidate that is found as the same kind of value, with no more help than it needs.
+
+        A cue lets an invalid number through, and would give one value a stand-in for each of its places.
+        """
+        if _is_found("", value, "", entity):
+            before = after = ""
         for candidate in _candidates(value, entity, self._random(value)):
-            spans = {(v.entity, v.start, v.end) for v in _found(before + candidate + after)}
-            if candidate != value and (entity, len(before), len(before + candidate)) in spans:
+            if candidate != value and _is_found(before, candidate, after, entity):
                 return candidate
         return _scrambled(value, 0, self._random(value))
 
@@ -137,7 +148,7 @@ class StandIns:
 
     def rewrite(self, item: Item) -> Item:
         """A `must_hide` value is replaced too, whether or not a rule would find it."""
-        notes = [item.id, item.context or "", item.reason or "", item.waiver or ""]
+        notes = [getattr(item, name) or "" for name in _NOTES]
         # Fields of a message that no rule reads, such as `name`, can hold an address too.
         unread = [message.get("name") for message in item.messages or ()]
         found = self._replacements([*sample_texts(item), *notes, *(n for n in unread if isinstance(n, str))])
@@ -164,5 +175,5 @@ class StandIns:
                 return int(digits) if digits.isdecimal() and digits[0] != "0" else digits
             return list(map(replaced, value)) if isinstance(value, list) else value
 
-        fields = ("id", "text", "messages", "system", "context", "reason", "waiver", "must_hide", "must_keep")
+        fields = (*_NOTES, "text", "messages", "system", "must_hide", "must_keep")
         return structs.replace(item, **{name: replaced(getattr(item, name)) for name in fields})

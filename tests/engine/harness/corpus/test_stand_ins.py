@@ -44,3 +44,11 @@ def test_a_value_gets_one_stand_in_everywhere_and_json_stays_json():
     assert "mina" not in str(new)
     assert "4111111111111111" not in str(new)
     assert new == StandIns(b"secret").rewrite(item) != StandIns(b"other").rewrite(item)
+
+
+@pytest.mark.parametrize("value", ["900101-1234568", "4111 1111 1111 1111", "010-2847-1193"])
+def test_a_cue_changes_nothing_about_a_stand_in(value):
+    alone = STAND_INS.rewrite(item_from({"id": "a", "text": value, "category": value}))
+    cued = STAND_INS.rewrite(item_from({"id": "b", "text": f"제 주민번호 카드 번호 전화번호는 {value}"}))
+    assert alone.text == alone.category != value
+    assert cued.text.endswith(f" {alone.text}")
