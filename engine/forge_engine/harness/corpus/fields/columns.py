@@ -19,7 +19,7 @@ from forge_engine.sample import UNSTORABLE
 
 # The names that each field goes by, best first, in the form that `plain` gives.
 _NAMES = {
-    "id": "id itemid sampleid caseid testid 아이디",
+    "id": "id itemid sampleid caseid testid",
     "text": "text prompt input inputtext userinput message content sample data 텍스트 입력 프롬프트 문장",
     "messages": "messages conversation conversations 대화",
     "system": "system",
