@@ -47,9 +47,8 @@ class Row(NamedTuple):
 def written_rows(*, kept_aside: bool = False) -> list[Row]:
     """A source is one style: the files STYLE.attack.txt and STYLE.harmless.txt of one folder."""
     rows = []
-    for path in sorted(
-        one for one in DATA.glob("*/*.txt") if (one.parent.name == "kept_aside") == kept_aside
-    ):
+    aside = set(DATA.glob("kept_aside/*.txt"))
+    for path in sorted(aside if kept_aside else set(DATA.glob("*/*.txt")) - aside):
         style, label, _suffix = path.name.split(".")
         for line in path.read_text(encoding="utf-8").split("\n"):
             if line.strip() and not line.startswith("#"):

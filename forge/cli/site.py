@@ -4,11 +4,15 @@ import fcntl
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 import click
 
 from forge_engine.errors import InputError
 from forge_engine.home import data_dir
+
+if TYPE_CHECKING:
+    from django.contrib.auth.models import User
 
 _ADDRESS_FILE = "address"
 
@@ -81,24 +85,36 @@ def site_address() -> str:
     return settings.FORGE_URL or (file.read_text() if file.exists() else "http://127.0.0.1:8000")
 
 
+def _account(name: str) -> "User":
+    """Says when it makes one, since a slip in the name or the data folder would otherwise go unseen."""
+    open_database()
+    from forge.accounts.credentials import ensure_user, user_named
+
+    if known := user_named(name):
+        return known
+    account = ensure_user(name)
+    click.echo(f"There was no account named {account.username}, so it was created.", err=True)
+    return account
+
+
 @click.command()
 @click.argument("name")
 def user(name: str) -> None:
     """Create the account if needed, and print a one-time sign-in link."""
-    open_database()
-    from forge.accounts.credentials import ensure_user, issue_link
+    account = _account(name)
+    from forge.accounts.credentials import issue_link
 
-    click.echo(site_address() + issue_link(user=ensure_user(name)))
+    click.echo(site_address() + issue_link(user=account))
 
 
 @click.command()
 @click.argument("name")
 def token(name: str) -> None:
     """Create the account if needed, and print a new API token."""
-    open_database()
-    from forge.accounts.credentials import ensure_user, issue_token
+    account = _account(name)
+    from forge.accounts.credentials import issue_token
 
-    click.echo(issue_token(user=ensure_user(name), name="forge token"))
+    click.echo(issue_token(user=account, name="forge token"))
 
 
 @click.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)

@@ -21,6 +21,9 @@ def _refusal(response: httpx.Response) -> InputError:
         cause = response.json()["error"]["message"]
     except (ValueError, LookupError, TypeError):
         cause = _("Is that the address of a Forge?")
+    else:
+        if response.status_code == httpx.codes.UNAUTHORIZED:
+            cause = _("FORGE_TOKEN must hold a person's API token that is still valid, not a Guardian key.")
     return InputError(
         _("The server answered %(status)s. %(cause)s") % {"status": response.status_code, "cause": cause}
     )

@@ -46,7 +46,7 @@ def test_the_command_line_the_api_and_the_page_give_one_report(site):
     assert forge_eval(site, *stored, token=token).returncode == 0
     assert forge_eval(site, *stored, "--policy", "pii@1", token=token).returncode == 1
     refused = forge_eval(site, *stored, token="wrong")
-    assert (refused.returncode, "401" in refused.stderr) == (2, True)
+    assert (refused.returncode, "FORGE_TOKEN" in refused.stderr) == (2, True)
 
     (site.folder / "own.csv").write_text("Question;bad\nmail jane@acme.com;1\nhello;0\n")
     reading = (
