@@ -11,6 +11,11 @@ from .credentials import user_named
 
 
 class SignInForm(AuthenticationForm):
+    error_messages = {
+        **AuthenticationForm.error_messages,
+        "invalid_login": _("The user name or the password is wrong."),
+    }
+
     def clean_username(self) -> str:
         user = user_named(self.cleaned_data["username"])
         return str(user.username if user else self.cleaned_data["username"])

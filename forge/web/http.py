@@ -44,7 +44,10 @@ def go(request: HttpRequest, to: Any, *args: Any) -> HttpResponse:
 
 
 def confirm(request: HttpRequest, *, title: str, consequence: str, button: str, back: str) -> HttpResponse:
-    """The page that asks before something is destroyed. It posts to its own address."""
+    """The page that asks before something is destroyed. It posts to its own address.
+
+    With no `button`, it only says what stands in the way.
+    """
     context = {"title": title, "consequence": consequence, "button": button, "back": back}
     return render(request, "confirm.html", context)
 

@@ -32,6 +32,6 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
             invitations.accept(user=user, invitation=invitation)
         sign_in_as(request, user)
         return redirect("project", invitation.project_id)
-    return render(
-        request, "projects/join.html", {"invitation": invitation, "form": form}, status=status_of(form)
-    )
+    present = invitation.inviter.project.memberships.filter(user=request.user.pk or 0).first()
+    context = {"invitation": invitation, "form": form, "present": present}
+    return render(request, "projects/join.html", context, status=status_of(form))

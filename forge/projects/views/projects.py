@@ -53,11 +53,16 @@ def delete(request: Request, project_id: int) -> HttpResponse:
     if request.method == "POST":
         services.delete_project(project=project)
         return redirect("guardian-list")
+    if project.guardians.exists():
+        consequence, button = _("Delete the project's Guardians first."), ""
+    else:
+        consequence = _("Its policies, datasets, models and activity record go with it.")
+        button = _("Delete the project")
     return confirm(
         request,
         title=_("Delete %(name)s?") % {"name": project.name},
-        consequence=_("Its policies, datasets and activity record go with it. Delete its Guardians first."),
-        button=_("Delete the project"),
+        consequence=consequence,
+        button=button,
         back=reverse("members", args=[project.pk]),
     )
 

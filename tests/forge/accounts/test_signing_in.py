@@ -97,3 +97,9 @@ def test_nobody_revokes_someone_elses_token(admin, member):
 
 def test_a_session_does_not_open_the_api(admin):
     assert signed_in(admin).get("/api/projects").json()["error"]["code"] == "unauthorized"
+
+
+def test_a_wrong_password_is_not_blamed_on_the_case_of_the_name(admin, client):
+    page = client.post("/accounts/sign-in", {"username": "Admin", "password": "wrong"}).text
+    assert "The user name or the password is wrong." in page
+    assert "case-sensitive" not in page

@@ -132,3 +132,19 @@ def test_an_admin_cannot_claim_an_account_that_was_never_used(admin, project, me
     unused = User.objects.create_user("unused")
     Api(admin).send(members, {"username": "unused", "role": "member"})
     assert sign_in_link(admin, unused, project).status_code == 409
+
+
+def test_an_invitation_promises_no_new_role_to_someone_in_the_project(member, outsider, link):
+    page = signed_in(member).get(link).text
+    assert "already, with the role Member" in page
+    assert "Join as" not in page
+    assert "Join as outsider" in signed_in(outsider).get(link).text
+
+
+def test_deleting_a_project_is_offered_only_once_it_has_no_guardian(admin, project, guardian):
+    browser, address = signed_in(admin), f"/console/projects/{project.pk}/delete"
+    page = browser.get(address).text
+    assert ("Guardians first" in page, "Delete the project</button>" in page) == (True, False)
+    guardian.delete()
+    page = browser.get(address).text
+    assert ("Guardians first" in page, "Delete the project</button>" in page) == (False, True)
