@@ -12,6 +12,8 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
+from forge_engine.harness.scoring.metrics import UNCATEGORISED
+
 register = template.Library()
 
 DASH = "–"
@@ -65,6 +67,12 @@ def badge(word: str | None) -> str:
 @register.filter
 def speaker(role: str) -> str:
     return str(SPEAKERS.get(role, role))
+
+
+@register.filter
+def category(name: str) -> str:
+    """Every other name is the dataset's own word."""
+    return str(_("uncategorised")) if name == UNCATEGORISED else name
 
 
 @register.filter

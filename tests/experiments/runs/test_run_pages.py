@@ -3,6 +3,7 @@ import io
 import json
 
 import pytest
+from django.utils import translation
 
 from experiments.models import Experiment
 from experiments.runs import lifecycle
@@ -131,3 +132,19 @@ def test_traces_are_browsed_by_guardian_dataset_session_and_user(browser, projec
     assert count(session="second") == count(user="other") == 1
     assert count(guardian=guardian.pk, dataset=version.dataset_id, experiment=first.pk) == 3
     assert count(environment="default") == 0
+
+
+def test_only_someone_who_may_resume_a_run_is_told_to(admin, browser, guardian, version):
+    run = start_run(guardian, version)
+    lifecycle.cancel(run)
+    run_jobs()
+    pages = [one.get(run.get_absolute_url()).text for one in (signed_in(admin), browser)]
+    assert ["Resume it" in page for page in pages] == [True, False]
+    assert "Confusion matrix" not in pages[0]
+
+
+def test_items_without_a_category_are_named_in_the_readers_language(browser, guardian, version):
+    with translation.override("en"):
+        address = finished_run(guardian, version).get_absolute_url()
+        page = browser.get(address, headers={"Accept-Language": "ko"}).text
+    assert '?category=uncategorised">카테고리 없음</a>' in page
