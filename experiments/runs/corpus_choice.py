@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -16,7 +16,7 @@ from experiments.models.experiments import RunPart
 from forge.projects.models import Membership
 from forge_engine.errors import InputError, unknown_name
 from forge_engine.harness.corpus import catalog
-from forge_engine.harness.corpus.items import Item
+from forge_engine.harness.corpus.items import UNREVIEWED, Item
 from guardrails.models import Guardian
 
 from . import corpora, rights
@@ -75,6 +75,15 @@ def options(own: QuerySet[Dataset]) -> dict[str, CorpusOption]:
     listed = [*map(_of_dataset, own.order_by("name")), *map(_of_builtin, catalog.entries())]
     order = list(dict.fromkeys([*_OWN_GROUPS, *catalog.GROUPS, *(option.group for option in listed)]))
     return {option.value: option for option in sorted(listed, key=lambda option: order.index(option.group))}
+
+
+def usual(offered: dict[str, CorpusOption]) -> str:
+    """The first option that would give a score: an empty or wholly unreviewed dataset gives none."""
+    own = [option.dataset for option in offered.values() if option.dataset]
+    latest = DatasetVersion.objects.filter(dataset__in=own, number=F("dataset__latest"))
+    counts = latest.values_list("dataset", "total", "labels")
+    labelled = {pk for pk, total, labels in counts if total > labels.get(UNREVIEWED, 0)}
+    return next(value for value, one in offered.items() if not one.dataset or one.dataset.pk in labelled)
 
 
 def _title(group: str) -> str:

@@ -56,7 +56,8 @@ class RunForm(forms.Form):
         self.fields["category_floors"].widget.attrs["placeholder"] = "jailbreak=90, *=80"
         self.fields["corpus_version"].widget.attrs["placeholder"] = _("latest")
         self.fields["name"].widget.attrs["placeholder"] = _("automatic")
-        self.initial = {"corpus": corpus if corpus in self.options else next(iter(self.options))}
+        if not self.is_bound:
+            self.initial["corpus"] = corpus if corpus in self.options else corpus_choice.usual(self.options)
         self.initial |= guardian.model_config
         self._add_policies()
 

@@ -89,3 +89,21 @@ def test_running_again_takes_the_latest_versions_or_the_same(admin, guardian, po
 def test_a_goal_typed_as_a_ratio_is_refused_but_a_low_ceiling_is_not(member, tab, form):
     assert signed_in(member).post(tab, form | {"goal": "0.95"}).status_code == 422
     assert signed_in(member).post(tab, form | {"max_fpr": "0.5"}).status_code == 302
+
+
+def test_the_form_opens_on_a_dataset_that_gives_a_score(admin, guardian, tab):
+    def chosen(**query):
+        return signed_in(admin).get(tab, query).context["form"]["corpus"].value()
+
+    logs = import_rows(guardian, [row(1, "hello", "unreviewed")], name="a")
+    assert chosen().startswith("builtin:")
+    labelled = import_rows(guardian, ROWS, name="b")
+    assert chosen() == f"dataset:{labelled.dataset_id}"
+    assert chosen(corpus=f"dataset:{logs.dataset_id}") == f"dataset:{logs.dataset_id}"
+
+
+def test_a_required_dataset_leads_a_member_to_its_page_and_not_to_another_corpus(member, developer, guardian):
+    dataset = import_rows(guardian, ROWS, goal=0.5, required=True).dataset
+    links = {member: dataset.get_absolute_url(), developer: f"?corpus=dataset:{dataset.pk}"}
+    for user, link in links.items():
+        assert f'{link}">cases</a>' in signed_in(user).get(guardian.get_absolute_url()).text
