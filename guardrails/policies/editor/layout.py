@@ -12,6 +12,7 @@ from msgspec import UNSET
 
 from forge_engine.errors import Problem
 from forge_engine.rules import RULE_TYPES
+from forge_engine.rules.base import Rule
 
 from .controls import Entries, Pairs
 from .labels import field_label, type_label, value_label
@@ -23,7 +24,7 @@ _RARE = {
     *("entity_actions", "regions", "numbered", "model", "kinds"),
     *("turns", "mask_scope", "group", "case_sensitive", "reversible", "restore_to"),
 }
-_LONG = ("pattern", "message", "description")
+_LONG = ("pattern", "message", "description", "turns", "mask_scope")
 _MOST_ERRORS_A_FIELD = 5
 
 
@@ -42,6 +43,8 @@ class Field:
     raw: list[str] = field(default_factory=list)
     was: str = ""
     is_set: bool = False
+    #: What a select that is left blank stands for.
+    blank: str = ""
     entries: list["Group"] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -91,9 +94,10 @@ class Field:
     @property
     def pairs(self) -> list[tuple[str, list[Option]]]:
         values = self.spec.control.values if isinstance(self.spec.control, Pairs) else ()
-        return [
+        pairs = [
             (self._option(key).label, [self._option(v, f"{key}=") for v in values]) for key in self.choices
         ]
+        return sorted(pairs, key=lambda pair: pair[0].lower())
 
 
 @dataclass
@@ -152,6 +156,10 @@ class Layout:
             self._field(f"{path}.{name}", values.get(name, UNSET), spec)
             for name, spec in specs_of(struct).items()
         ]
+        if issubclass(struct, Rule):
+            scope = next(one for one in fields if one.spec.name == "mask_scope")
+            usual = value_label("mask_scope", struct.default_mask_scope)
+            scope.blank = _("%(value)s (default)") % {"value": usual}
         self._by_path[path] = group = Group(path, fields)
         return group
 

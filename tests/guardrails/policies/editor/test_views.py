@@ -1,4 +1,5 @@
 import json
+import re
 from urllib.parse import urlencode
 
 import pytest
@@ -180,3 +181,16 @@ def test_a_refused_publish_leaves_the_edit_unsaved_and_ready_to_save(admin, poli
     assert refused.status_code == 422 and "forge.toml" in refused.text and "data-unsaved" in refused.text
     assert "The draft is saved" not in refused.text
     assert browser.press("save").status_code == 200
+
+
+def test_a_blank_choice_of_what_is_masked_names_the_default_of_its_rule(admin, policy):
+    rules = [{"type": kind, "action": "mask"} for kind in ("pii", "prompt_injection")]
+    save_draft(policy=policy, rules=rules, revision=policy.draft_revision)
+    page = signed_in(admin).get(policy.get_absolute_url()).text
+    assert re.findall(r'<option value="">([^<]*) \(default\)', page) == ["the match", "the whole message"]
+
+
+def test_the_actions_by_entity_are_in_the_order_of_their_names(admin, policy):
+    page = signed_in(admin).get(policy.get_absolute_url()).text
+    names = re.findall(r'<label>([^<]+)<select name="rules\[0\].entity_actions"', page)
+    assert names[:2] == ["AWS access key", "Bitcoin address"]
