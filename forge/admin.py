@@ -64,6 +64,12 @@ class ProjectRows(admin.ModelAdmin[Any]):
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         return super().changelist_view(request, {"title": capfirst(self.opts.verbose_name_plural)})
 
+    def change_view(
+        self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None
+    ) -> HttpResponse:
+        """Django's title, "View …", reads as a noun in its Korean."""
+        return super().change_view(request, object_id, form_url, {"title": capfirst(self.opts.verbose_name)})
+
     def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Any:
         if (found := super().get_object(request, object_id, from_field)) is None:
             raise Http404

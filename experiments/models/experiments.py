@@ -186,3 +186,6 @@ class Result(models.Model):
     class Meta:
         verbose_name, verbose_name_plural = _("result"), _("results")
         indexes = [models.Index(fields=["experiment", "outcome"], name="result_outcome")]
+
+    def __str__(self) -> str:
+        return f"#{self.experiment_id} · {self.position}"

@@ -84,3 +84,10 @@ def test_a_list_cannot_be_filtered_on_any_column(member):
     client = signed_in(member)
     assert client.get("/admin/experiments/experiment/?status__exact=queued&q=a").status_code == 200
     assert client.get("/admin/experiments/dataset/?name__regex=(").status_code == 400
+
+
+def test_a_result_is_named_by_its_run_and_position(member, objects):
+    result = Result.objects.first()
+    page = signed_in(member).get(f"/admin/experiments/result/{result.pk}/change/").text
+    assert "<h1>Result</h1>" in page
+    assert f"<h2>#{result.experiment_id} · {result.position}</h2>" in page
