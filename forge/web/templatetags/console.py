@@ -8,7 +8,8 @@ from django import template
 from django.template.defaultfilters import date
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import mark_safe
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
@@ -73,6 +74,12 @@ def speaker(role: str) -> str:
 def category(name: str) -> str:
     """Every other name is the dataset's own word."""
     return str(_("uncategorised")) if name == UNCATEGORISED else name
+
+
+@register.filter
+def dotted(path: str) -> str:
+    """A path such as `schemas.refund.type`, which wraps after a dot and not inside a word."""
+    return format_html_join(mark_safe(".<wbr>"), "{}", zip(path.split(".")))
 
 
 @register.filter
