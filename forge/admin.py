@@ -26,6 +26,8 @@ class ForgeAdminSite(admin.AdminSite):
     site_header = site_title = _("Forge admin")
     index_title = _("Your projects")
     final_catch_all_view = False
+    # The list of runs needs the width.
+    enable_nav_sidebar = False
 
     def has_permission(self, request: HttpRequest) -> bool:
         # A refusal would lead to the sign-in page, which sends whoever is signed in straight back.
