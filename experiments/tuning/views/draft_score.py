@@ -88,7 +88,7 @@ def score(request: Request, policy_id: int) -> HttpResponse:
                 )
             return _answer(request, policy, score=draft_score.score(edit))
     except InputError as error:
-        return _answer(request, policy, problem=str(error))
+        return _answer(request, policy, problem=str(error).removeprefix("rules: "))
     if "confirmed" not in request.POST:
         return _answer(request, policy, backends=backends, most=edit.setting.most)
     queue.withdraw(_subject(request, policy))

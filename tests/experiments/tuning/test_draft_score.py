@@ -25,3 +25,11 @@ def test_a_developer_keeps_unsaved_rules_in_an_experiment(developer, guardian, p
         True,
         blocking("bluebird"),
     )
+
+
+def test_a_draft_without_rules_is_told_so_in_a_plain_sentence(developer, policy):
+    typed = {"view": "json", "source": '{"rules": []}', "score_corpus": "builtin:pii_smoke"}
+    assert (
+        ">Add at least one rule"
+        in signed_in(developer).post(f"/console/policies/{policy.pk}/score", typed).text
+    )
