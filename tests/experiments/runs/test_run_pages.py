@@ -148,3 +148,11 @@ def test_items_without_a_category_are_named_in_the_readers_language(browser, gua
         address = finished_run(guardian, version).get_absolute_url()
         page = browser.get(address, headers={"Accept-Language": "ko"}).text
     assert '?category=uncategorised">카테고리 없음</a>' in page
+
+
+def test_the_rules_of_a_cancelled_run_are_not_taken_for_those_of_all_items(browser, guardian, version):
+    whole, stopped = finished_run(guardian, version), start_run(guardian, version)
+    lifecycle.cancel(stopped)
+    run_jobs()
+    pages = [browser.get(f"/console/runs/{run.pk}/rules").text for run in (whole, stopped)]
+    assert ["It stopped after 0 of 3 items" in page for page in pages] == [False, True]
