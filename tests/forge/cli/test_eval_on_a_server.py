@@ -72,3 +72,12 @@ def test_the_command_line_the_api_and_the_page_give_one_report(site):
     own = forge_eval(site, *options, *reading, *server, token=token)
     assert (own.returncode, json.loads(own.stdout or "{}").get("right")) == (0, 2), own.stderr
     assert "What is live" in (site.folder / "out.html").read_text()
+
+
+def test_a_command_says_when_it_had_to_create_the_account(site):
+    def said(name):
+        command = [*site.command, "token", name]
+        return subprocess.run(command, env=site.environment, capture_output=True, text=True).stderr
+
+    assert "created" in said("admn")
+    assert said("Admn") == ""
