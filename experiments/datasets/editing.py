@@ -21,7 +21,7 @@ from forge_engine.harness.corpus.rows import item_from
 from forge_engine.sample import UNSTORABLE, Sample, stage_problem
 
 from . import items, notes
-from .services import next_version, stages_of, usual_stage, version_of
+from .services import next_version, stages_of, stand_ins, usual_stage, version_of
 from .versions import retrying_if_busy
 
 _KEYS_AT_ONCE = 10_000
@@ -115,10 +115,18 @@ def add_item(*, actor: User, dataset: Dataset, values: Mapping[str, Any], note: 
 
 
 def add_sample(*, actor: User, dataset: Dataset, values: Mapping[str, Any]) -> DatasetItem:
-    """A sample that the dataset already has is relabelled, and keeps whatever `values` leaves empty."""
+    """A sample that the dataset already has is relabelled, and keeps whatever `values` leaves empty.
+
+    Any other gets made-up identifiers, if the dataset is set to.
+    """
     sample = _checked(dataset, {**values, "id": "-"})
     latest = version_of(dataset) if dataset.pk else None
-    if latest and (row := find_same(latest, sample)):
+    row = find_same(latest, sample) if latest else None
+    if dataset.replace_identifiers and not row:
+        sample = stand_ins(dataset).rewrite(sample)
+        values = {name: value for name, value in msgspec.to_builtins(sample).items() if name in values}
+        row = find_same(latest, sample) if latest else None
+    if row:
         given = {name: value for name, value in values.items() if value and name != "stage"}
         if not sample.is_reviewed:
             del given["expected_action"]

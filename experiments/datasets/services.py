@@ -39,7 +39,7 @@ from .versions import VersionWriter, discard, discard_abandoned, new_version, re
 _CORPUS_NAME = re.compile(r"[a-z][a-z0-9_]{0,99}")
 #: What decides whether a run of the dataset passes. While the dataset is required, these are an admin's.
 GATE_SETTINGS = ("goal", "min_f1", "min_recall", "max_fpr", "category_floors", "stage", "holdout")
-SETTINGS = ("name", "description", "actions", *GATE_SETTINGS)
+SETTINGS = ("name", "description", "actions", "replace_identifiers", *GATE_SETTINGS)
 
 
 def visible() -> QuerySet[Dataset]:
@@ -230,6 +230,10 @@ def stages_of(dataset: Dataset) -> tuple[str, Stages]:
     return dataset.stage or first_stage(stages, "to_model") or next(iter(stages)), stages
 
 
+def stand_ins(dataset: Dataset) -> StandIns:
+    return StandIns(salted_hmac("stand-ins", str(dataset.project_id), algorithm="sha256").digest())
+
+
 def open_corpus(
     dataset: Dataset,
     file: BinaryIO,
@@ -241,8 +245,7 @@ def open_corpus(
 ) -> Corpus:
     """A shared dataset may meet any Guardian, so its stages are checked when it is run."""
     stage, stages = stages_of(dataset) if dataset.guardian else ("input", None)
-    secret = salted_hmac("stand-ins", str(dataset.project_id), algorithm="sha256").digest()
-    rewrite = StandIns(secret).rewrite if replace_identifiers else None
+    rewrite = stand_ins(dataset).rewrite if replace_identifiers else None
     return Corpus(
         file,
         filename,
@@ -258,6 +261,7 @@ def fill(
     writer: VersionWriter, corpus: Corpus, add: bool = False, progress: Callable[[int], None] | None = None
 ) -> None:
     (writer.add_all if add else writer.replace_all)(corpus.batches(), progress)
+    writer.replaced_identifiers = corpus.is_rewritten
     version, summary = writer.version, corpus.summary
     version.skipped += summary.skipped
     version.unlabelled += summary.unlabelled

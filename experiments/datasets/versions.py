@@ -64,6 +64,8 @@ class VersionWriter:
         self.base = base
         self.changes = DatasetChanges()
         self.finished = False
+        #: Once a version has had its identifiers replaced, that is the dataset's default.
+        self.replaced_identifiers = False
         self._labels: Counter[str] = Counter(base.labels if base else {})
         known = base.categories if base else {}
         self._categories: Counter[str] | None = None if known is None else Counter(known)
@@ -183,14 +185,16 @@ class VersionWriter:
             raise too_many()
         if self._categories is not None and len(+self._categories) <= _MOST_CATEGORIES:
             version.categories = dict(+self._categories)
-        numbers = dict.fromkeys(["latest", "approved"] if self._by_admin else ["latest"], version.number)
+        values = dict.fromkeys(["latest", "approved"] if self._by_admin else ["latest"], version.number)
+        if self.replaced_identifiers:
+            values["replace_identifiers"] = True
         with self._step():
             version.save()
-            Dataset.objects.filter(pk=version.dataset_id).update(**numbers)
+            Dataset.objects.filter(pk=version.dataset_id).update(**values)
             oversight.record_version(version, self.changes, uploaded=self._uploaded)
         version.refresh_from_db(fields=["written"])
-        for name, number in numbers.items():
-            setattr(version.dataset, name, number)
+        for name, value in values.items():
+            setattr(version.dataset, name, value)
         self.finished = True
 
 

@@ -85,6 +85,7 @@ def take_traces(
         note = notes.automatic("took_traces")
         with suppress(_NoneNew), datasets.next_version(dataset, author=membership.user, note=note) as writer:
             writer.add_all(corpus.batches())
+            writer.replaced_identifiers = replace_identifiers
             if not writer.changes.added.count:
                 raise _NoneNew
         return writer.changes.added.count

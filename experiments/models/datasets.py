@@ -41,6 +41,8 @@ class Dataset(models.Model):
     holdout = models.FloatField(default=0)
     #: The classes that accuracy is given for; empty for those that occur.
     actions = models.JSONField(_("Action list"), default=list)
+    #: Whether files and saved samples get made-up identifiers, unless an upload says otherwise.
+    replace_identifiers = models.BooleanField(default=False)
     #: Whether pinning needs a passing run on this dataset.
     required = models.BooleanField(_("Required for pinning"), default=False)
     #: Deleted, but kept for the runs that refer to it.

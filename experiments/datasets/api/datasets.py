@@ -78,7 +78,7 @@ def create(
     if (file is not None) + bool(form.copy_of) + form.empty != 1:
         raise InputError(_("Give one of file, copy_of and empty."))
     if file is not None:
-        return _import(request, response, dataset, file, form.order())
+        return _import(request, response, dataset, file, form.order(dataset))
     version = datasets.create_dataset(actor=request.user, dataset=dataset, copy_of=form.copy_of)
     return Status(201, DatasetDetail.of(version))
 
@@ -146,7 +146,7 @@ def upload_version(
     """The file's items replace the latest version's, or are added to them."""
     dataset = fetch_editable(request, dataset_id, guardian=guardian_id)
     _refuse_unknown_fields(request, form)
-    return _import(request, response, dataset, file, form.order(add=form.mode == "add"))
+    return _import(request, response, dataset, file, form.order(dataset, add=form.mode == "add"))
 
 
 @both(router, "GET", "/{int:dataset_id}/export", openapi_extra=_DOWNLOAD)

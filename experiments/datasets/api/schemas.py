@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator
 from experiments.datasets import notes
 from experiments.datasets.services import SETTINGS, action_list
 from experiments.importing.uploads import ImportOrder
-from experiments.models import DatasetVersion, Upload
+from experiments.models import Dataset, DatasetVersion, Upload
 from forge.jobs import queue
 from forge.web.api import Body, Name, Note, Ratio
 from forge.web.openapi import Described
@@ -41,12 +41,13 @@ class UploadFields(Schema):
     labels: str = Field("", description='JSON that explains labels, as in `{"1": "block", "0": "pass"}`.')
     label_all: str = Field("", description="One label for every row, or `unreviewed` to label later.")
     sheets: str = Field("", description="A JSON list of the sheets to read. Default: all.")
-    replace_identifiers: bool = Field(
-        False, description="Store made-up identifiers and secrets in their place."
+    replace_identifiers: bool | None = Field(
+        None,
+        description="Store made-up identifiers and secrets in their place. Default: the dataset's setting.",
     )
     note: Note = ""
 
-    def order(self, *, add: bool = False) -> ImportOrder:
+    def order(self, dataset: Dataset, *, add: bool = False) -> ImportOrder:
         mapping = _decoded("mapping", self.mapping, dict[str, str | int | None], '{"text": "question"}')
         reading = ReadOptions(
             mapping={field: "" if column is None else str(column) for field, column in mapping.items()},
@@ -54,7 +55,10 @@ class UploadFields(Schema):
             label_all=self.label_all or None,
             sheets=_decoded("sheets", self.sheets, list[str], '["Sheet1"]'),
         )
-        return ImportOrder(reading, add, self.note, self.replace_identifiers)
+        replace = (
+            dataset.replace_identifiers if self.replace_identifiers is None else self.replace_identifiers
+        )
+        return ImportOrder(reading, add, self.note, replace)
 
 
 class NewVersionFields(UploadFields):
@@ -82,6 +86,7 @@ class NewDatasetFields(UploadFields):
         return self.model_dump(include=set(SETTINGS)) | {
             "actions": action_list(words),
             "category_floors": floors,
+            "replace_identifiers": bool(self.replace_identifiers),
         }
 
 
@@ -98,6 +103,7 @@ class DatasetSettings(Body):
     stage: str = Field("", max_length=100, description="For the items that name none.")
     holdout: Share = 0
     actions: list[str] = []
+    replace_identifiers: bool = Field(False, description="For saved samples, and the default for uploads.")
     required: bool = Field(False, description="Whether pinning needs a passing run on this dataset.")
 
 
@@ -147,6 +153,7 @@ class DatasetSummary(VersionFigures):
     stage: str
     holdout: float
     actions: list[str]
+    replace_identifiers: bool
     required: bool
     latest_version: int
     created: datetime

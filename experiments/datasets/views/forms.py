@@ -127,6 +127,11 @@ class DatasetSettingsForm(DetailsForm, EditForm):
         ),
         help_text=_("One a line. * stands for every category."),
     )
+    replace_identifiers = forms.BooleanField(
+        label=_("Replace identifiers and secrets with made-up ones"),
+        required=False,
+        help_text=_("For saved samples, and the default for uploads. The present items stay as they are."),
+    )
     required = forms.BooleanField(
         label=_("Pinning needs a passing run on this dataset"),
         required=False,
@@ -183,7 +188,12 @@ class VersionForm(FileFields):
     field_order = ["file", "mode"]
 
     def __init__(self, dataset: Dataset, membership: Membership, *args: Any) -> None:
-        super().__init__(*args)
+        super().__init__(*args, initial={"replace_identifiers": dataset.replace_identifiers})
+        if dataset.replace_identifiers:
+            self.fields["replace_identifiers"].help_text = _(
+                "This dataset is set to replace them. Untick it for an export of the dataset, "
+                "whose values are already made up."
+            )
         if dataset.required and not membership.is_admin:
             mode = self.fields["mode"]
             mode.widget.choices = [choice for choice in mode.widget.choices if choice[0] == "add"]

@@ -117,6 +117,10 @@ class Corpus:
         self._columns = Columns(self._options.mapping, needs_label=not self._options.label_all)
         self.summary = Summary()
 
+    @property
+    def is_rewritten(self) -> bool:
+        return self._rewrite is not None
+
     def batches(self) -> Iterator[list[Item]]:
         """Reads the file from its start. Raises InputError at a limit, or at the end if it was of no use."""
         return batched(self.items())
