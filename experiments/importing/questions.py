@@ -55,6 +55,11 @@ def answers_in(data: QueryDict) -> ReadOptions:
 
 def _prompt(summary: Summary, reading: ReadOptions) -> str:
     """What the user has yet to say of a file whose columns have names of its own."""
+    if summary.has_doubtful_ids:
+        return gettext(
+            "Many rows are skipped because their id repeats. If that column names a user or a session "
+            "and not the row, choose “Leave out” under Id to keep them."
+        )
     sheets = [sheet for sheet in summary.sheets if sheet.wanted and sheet.columns]
     if not sheets or not all(sheet.problem for sheet in sheets):
         return ""

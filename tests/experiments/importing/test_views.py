@@ -168,3 +168,14 @@ def test_only_its_uploader_previews_a_file_whose_identifiers_are_to_be_replaced(
     preview = client.post(url, {"name": "logs", "file": table, "replace_identifiers": "on"}).url
     assert "jane@acme.com" in client.get(preview).text
     assert signed_in(admin).get(preview).status_code == 403
+
+
+def test_a_column_of_users_that_is_taken_for_ids_is_asked_about(client, url):
+    log = "id,text\n" + "".join(f"user{n % 2},question {n}\n" for n in range(9)) + "user9,\n"
+    upload = {"name": "logs", "file": file(log.encode(), "log.csv"), "label_all": "unreviewed"}
+    preview = client.post(url, upload).url
+    page = client.get(preview).text
+    assert "choose “Leave out” under Id" in page
+    assert re.search(r"commonest reason \(7\): The id is repeated[^<]*</summary>", page)
+    client.post(preview, {"id": " ", "label_all": "unreviewed"})
+    assert len(contents(Dataset.objects.get())) == 9

@@ -54,15 +54,23 @@ class Summary(Struct):
     skipped: int = 0
     skipped_rows: list[Skipped] = []
     unlabelled: int = 0
+    #: The skipped rows whose id an earlier row has.
+    repeated_ids: int = 0
     sheets: list[SheetSummary] = []
     #: The first values met in the label column. Tidy JSONL, which has only Forge's own, is not counted.
     words: dict[str, LabelWord] = {}
 
     @property
+    def has_doubtful_ids(self) -> bool:
+        """Whether so many repeat that the column probably names something else, such as a user."""
+        return self.repeated_ids > max(1, self.total // 10)
+
+    @property
     def raises_questions(self) -> bool:
-        """Whether options would probably save a sheet, or the rows of a whole label."""
+        """Whether options would probably save a sheet, the rows of a whole label, or those of one id."""
         unread = any(sheet.wanted and sheet.problem for sheet in self.sheets)
-        return unread or any(use.label is None and use.count > 1 for use in self.words.values())
+        unknown = any(use.label is None and use.count > 1 for use in self.words.values())
+        return unread or unknown or self.has_doubtful_ids
 
     def skip(self, row: Skipped) -> None:
         self.skipped += 1
@@ -222,6 +230,7 @@ class Corpus:
             if by_content:
                 item.id = self._content_ids.next_for(item)
             if hash(item.id) in self._seen:
+                self.summary.repeated_ids += 1
                 raise InputError(_("The id is repeated: an earlier row has it."))
         except InputError as error:
             self._asked |= isinstance(error, NeedsOptions)
