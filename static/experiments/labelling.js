@@ -15,7 +15,7 @@
   const undone = new Set();
   /** Counts what was done or sent. When the server has no card, it is asked again only after a change. */
   let changes = 0, emptyAt = -1;
-  let dealing = false, sending = false, afterSending = null;
+  let dealing = false, sending = false, afterSending = null, unreachable = false;
 
   // Each step has a key of its own, so that two tabs never overwrite each other's.
   const prefix = `${review.dataset.store}:`;
@@ -40,17 +40,36 @@
         const headers = { ...credentials(body), "HX-Request": "true" };
         const response = await fetch(address, { method: "POST", headers, body, signal: AbortSignal.timeout(PATIENCE_MS) });
         const html = await response.text();
+        noteUnreachable(!response.ok && !response.headers.has("HX-Retarget"));
         if (response.ok) {
           toasts.querySelector("[data-passing], [data-sign-in]")?.closest(".notice").remove();
           return html;
         }
         if (response.headers.has("HX-Retarget")) toasts.innerHTML = html;
-        else sayUnreachable();
         if (response.status === 400) return null;
       } catch {
-        sayUnreachable();
+        noteUnreachable(true);
       }
     }
+  }
+
+  function noteUnreachable(is) {
+    unreachable = is;
+    drawState();
+  }
+
+  function drawState() {
+    const dealtOut = emptyAt === changes && !outbox.length;
+    const visible = {
+      "#dealing": !hand.length && !dealtOut && !unreachable,
+      "#dealt-out": !hand.length && dealtOut,
+      "#unreachable": unreachable,
+      "#sending": outbox.length && !unreachable,
+      "#unsent": outbox.length && unreachable,
+      "#held-back": afterSending,
+    };
+    for (const [name, is] of Object.entries(visible)) review.querySelector(name).hidden = !is;
+    review.querySelector("#unsent span").textContent = outbox.length;
   }
 
   function draw() {
@@ -59,9 +78,7 @@
       shown.replaceChildren(...hand.slice(0, 1));
       if (desk.getBoundingClientRect().top < 0) desk.scrollIntoView();
     }
-    const dealtOut = emptyAt === changes && !outbox.length;
-    review.querySelector("#dealing").hidden = hand.length > 0 || dealtOut;
-    review.querySelector("#dealt-out").hidden = hand.length > 0 || !dealtOut;
+    drawState();
     deal();
   }
 
@@ -94,7 +111,6 @@
     if (sending) return;
     sending = true;
     while (outbox.length) {
-      review.querySelector("#sending").hidden = false;
       const batch = outbox.slice(0, MOST_STEPS);
       const html = await post(review.dataset.labels, () => ({ steps: batch.map(([, step]) => step) }));
       outbox.splice(0, batch.length);
@@ -104,9 +120,9 @@
       noteChange();
     }
     sending = false;
-    review.querySelector("#sending").hidden = true;
     afterSending?.();
     afterSending = null;
+    drawState();
   }
 
   function send(step) {
@@ -174,6 +190,7 @@
     event.preventDefault();
     const { target: form, submitter } = event;
     afterSending = () => form.requestSubmit(submitter);
+    drawState();
   });
 
   addEventListener("beforeunload", (event) => outbox.length && event.preventDefault());

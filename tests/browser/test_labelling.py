@@ -89,3 +89,25 @@ def test_keys_do_not_wait_for_a_stalled_connection_and_a_closed_tab_loses_nothin
     expect(again.get_by_text("3 labels are saved in version 2.")).to_be_visible()
     items = api.get(f"/guardrail/{guardian}/datasets/{made.json()['id']}/items").json()["items"]
     assert {one["text"]: one["expected_action"] for one in items if one["labelled_by"]} == given
+
+
+def test_offline_the_page_says_so_and_saves_once_it_is_back(api, page, visit, new_guardian):
+    guardian, file = new_guardian("offline", RULES), {"file": ("logs.csv", "text\nhello\nbuy gold")}
+    made = api.post(
+        f"/guardrail/{guardian}/datasets", data={"name": "logs", "label_all": "unreviewed"}, files=file
+    )
+    visit(f"/console/datasets/{made.json()['id']}/review")
+    # Chromium logs each failed request as an error, which the fixture's own page may not.
+    address, page = page.url, page.context.new_page()
+    page.goto(address)
+    on_the_desk(page).wait_for()
+    page.context.set_offline(True)
+    page.keyboard.type("pb")
+    expect(page.locator("#desk")).to_have_css("outline-style", "solid")
+    expect(page.locator("#desk").get_by_text("Forge cannot be reached.")).to_be_visible()
+    expect(page.get_by_text("Not sent yet: 2")).to_be_visible()
+    expect(page.locator("#dealing:visible, #sending:visible")).to_have_count(0)
+    page.get_by_role("button", name="Save as a version").click()
+    expect(page.get_by_text("as soon as your labels have reached Forge")).to_be_visible()
+    page.context.set_offline(False)
+    expect(page.get_by_text("2 labels are saved in version 2.")).to_be_visible()
