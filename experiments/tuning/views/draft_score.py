@@ -1,11 +1,13 @@
 """The policy editor's draft score."""
 
+import re
 from typing import Any
 
 import msgspec
 from django.db.models import Case, Q, When
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_POST
 
 from experiments.datasets import services as datasets
@@ -17,10 +19,13 @@ from forge.jobs.models import Job
 from forge.projects.access import fetch
 from forge.projects.models import Role
 from forge.web.http import Request
-from forge_engine.errors import InputError
+from forge_engine.errors import InputError, PolicyError
 from forge_engine.harness.corpus import catalog
 from guardrails.models import Policy
 from guardrails.policies.editor.draft import rules_from
+from guardrails.policies.editor.labels import field_label
+
+_IN_A_RULE = re.compile(r"rules\[(\d+)\](?:.*\.(\w+))?")
 
 
 def _options(policy: Policy) -> dict[str, corpus_choice.CorpusOption]:
@@ -58,6 +63,18 @@ def _answer(request: Request, policy: Policy, **context: Any) -> HttpResponse:
     return render(request, "experiments/tuning/_draft_score.html", {"policy": policy, **context})
 
 
+def _worded(error: InputError) -> str:
+    """A policy's first problem, with the rule and the field as the editor names them."""
+    if not isinstance(error, PolicyError):
+        return str(error)
+    first = error.problems[0]
+    if not (found := _IN_A_RULE.match(first.path)):
+        return str(error).removeprefix("rules: ")
+    message = _("The score waits for rule %(number)s. %(problem)s")
+    problem = f"{field_label(found[2])}: {first.message}" if found[2] else first.message
+    return message % {"number": int(found[1]) + 1, "problem": problem}
+
+
 @require_GET
 def panel(request: Request, policy_id: int) -> HttpResponse:
     policy = fetch(request, Policy, Role.DEVELOPER, pk=policy_id)
@@ -77,18 +94,18 @@ def score(request: Request, policy_id: int) -> HttpResponse:
     option = _options(policy).get(request.POST.get("score_corpus", ""))
     if option is None:
         raise Http404
+    shown: dict[str, Any] = {}
     try:
         rules, version = rules_from(request.POST), option.version()
         edit, backends = draft_score.plan(policy, rules, version)
         if not edit.setting.uses_model:
+            shown["score"] = draft_score.score(edit)
             # With a model rule, the Eval tab starts the run, since it says how many calls that takes.
             if "as_run" in request.POST:
-                return _answer(
-                    request, policy, run=draft_score.keep(request.membership, policy, rules, version)
-                )
-            return _answer(request, policy, score=draft_score.score(edit))
+                shown["run"] = draft_score.keep(request.membership, policy, rules, version)
+            return _answer(request, policy, **shown)
     except InputError as error:
-        return _answer(request, policy, problem=str(error).removeprefix("rules: "))
+        return _answer(request, policy, problem=_worded(error), **shown)
     if "confirmed" not in request.POST:
         return _answer(request, policy, backends=backends, most=edit.setting.most)
     queue.withdraw(_subject(request, policy))
