@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 from django.contrib.auth.models import User
+from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
@@ -20,7 +21,7 @@ from forge_engine.harness.corpus.items import UNREVIEWED, Item, Label, Labeller
 from forge_engine.harness.corpus.rows import item_from
 from forge_engine.sample import UNSTORABLE, Sample, stage_problem
 
-from . import items, notes
+from . import items, notes, oversight
 from .services import next_version, stages_of, stand_ins, usual_stage, version_of
 from .versions import retrying_if_busy
 
@@ -261,5 +262,24 @@ def restore_item(*, actor: User, dataset: Dataset, position: int) -> DatasetItem
         with next_version(dataset, author=actor, note=notes.automatic("restored_one", id=row.key)) as writer:
             writer.restore(items.as_row(row))
         return writer.version.items().get(position=position)
+
+    return retrying_if_busy(dataset, write)
+
+
+def accept_skipped(*, actor: User, dataset: Dataset, seen: int | None = None) -> DatasetVersion:
+    """Makes a version with the same items and no skipped rows, unless the latest has none."""
+
+    def write() -> DatasetVersion:
+        base, shown = version_of(dataset), version_of(dataset, seen)
+        if not base.skipped:
+            return base
+        if (base.skipped, base.skipped_rows) != (shown.skipped, shown.skipped_rows):
+            raise Conflict(_("The skipped rows have changed since you opened them. Reload and look again."))
+        note = notes.automatic("left_out", count=f"{base.skipped:,}")
+        with next_version(dataset, author=actor, note=note) as writer, transaction.atomic():
+            writer.forget_skipped()
+            writer.finish()
+            oversight.record_left_out(actor, writer.version, base.skipped)
+        return writer.version
 
     return retrying_if_busy(dataset, write)

@@ -24,6 +24,7 @@ _SENTENCES = {
     "edited_one": _("Edited %(id)s."),
     "held_out": _("Holds out %(share)s of the items."),
     "copied": _("A copy of %(name)s."),
+    "left_out": _("Skipped rows accepted as left out: %(count)s."),
     "took_traces": _("Took items from live traces."),
 }
 _LABELS = ("old", "new")

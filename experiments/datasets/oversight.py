@@ -55,3 +55,17 @@ def record_version(version: DatasetVersion, changes: DatasetChanges, *, uploaded
         record(
             dataset.project_id, author, verb, kind_of(dataset), dataset.name, f"v{version.number} · {detail}"
         )
+
+
+def record_left_out(actor: User, version: DatasetVersion, count: int) -> None:
+    dataset, changes = version.dataset, {"skipped_rows": (count, 0)}
+    assert dataset.project_id
+    record(
+        dataset.project_id,
+        actor,
+        Verb.CHANGED,
+        kind_of(dataset),
+        dataset.name,
+        f"v{version.number}",
+        changes=changes,
+    )

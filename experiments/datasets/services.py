@@ -57,6 +57,11 @@ def may_edit(membership: Membership, dataset: Dataset) -> bool:
     return dataset.kind == Dataset.Kind.SAVED and membership.is_developer
 
 
+def may_change_items(membership: Membership, dataset: Dataset) -> bool:
+    """Whether someone may do more than add to its items."""
+    return may_edit(membership, dataset) and (membership.is_admin or not dataset.required)
+
+
 def require_edit(membership: Membership, dataset: Dataset) -> None:
     if dataset.guardian:
         grants.require_execute(membership, dataset.guardian)
@@ -263,6 +268,7 @@ def fill(
     (writer.add_all if add else writer.replace_all)(corpus.batches(), progress)
     writer.replaced_identifiers = corpus.is_rewritten
     version, summary = writer.version, corpus.summary
+    writer.forget_unread_sheets({sheet.place for sheet in summary.sheets if sheet.wanted})
     version.skipped += summary.skipped
     version.unlabelled += summary.unlabelled
     version.skipped_rows = [*version.skipped_rows, *msgspec.to_builtins(summary.skipped_rows)][

@@ -14,6 +14,7 @@ urlpatterns = [
     path("datasets/<int:dataset_id>/settings", pages.settings, name="dataset-settings"),
     path("datasets/<int:dataset_id>/export", pages.export, name="dataset-export"),
     path("datasets/<int:dataset_id>/delete", pages.delete, name="dataset-delete"),
+    path("datasets/<int:dataset_id>/skipped/accept", editing.accept_skipped, name="dataset-accept-skipped"),
     path("datasets/<int:dataset_id>/items/new", editing.add, name="dataset-item-new"),
     path("datasets/<int:dataset_id>/items/<int:position>", editing.show, name="dataset-item"),
     path("datasets/<int:dataset_id>/items/<int:position>/remove", editing.remove, name="dataset-item-remove"),

@@ -6,7 +6,7 @@ readable in the last one. The unfinished version's row is also the lock against 
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from functools import cached_property
@@ -151,11 +151,24 @@ class VersionWriter:
         self.changes.add_new([row.item])
         self._put([row.position], [row.item])
 
-    def replace_all(self, batches: Iterable[list[Item]], progress: Progress | None = None) -> None:
-        """Makes the version hold just these items. One that the base has too keeps its id and its place."""
+    def forget_skipped(self) -> None:
         # Rows that an import left out fail a gate, so to forget them is to weaken the dataset.
         self._only_adds = self._only_adds and not self.version.skipped
-        self.version.skipped, self.version.skipped_rows, self.version.unlabelled = 0, [], 0
+        self.version.skipped, self.version.skipped_rows = 0, []
+
+    def forget_unread_sheets(self, places: Collection[str]) -> None:
+        """These sheets were tried again. In a required dataset, only an admin's try counts."""
+        version = self.version
+        kept = [row for row in version.skipped_rows if row.get("sheet") not in places]
+        forgotten = len(version.skipped_rows) - len(kept)
+        if forgotten and (not version.dataset.required or self._by_admin):
+            self._only_adds = False
+            version.skipped, version.skipped_rows = version.skipped - forgotten, kept
+
+    def replace_all(self, batches: Iterable[list[Item]], progress: Progress | None = None) -> None:
+        """Makes the version hold just these items. One that the base has too keeps its id and its place."""
+        self.forget_skipped()
+        self.version.unlabelled = 0
         self._merge(batches, progress, adding=False)
 
     def add_all(self, batches: Iterable[list[Item]], progress: Progress | None = None) -> None:

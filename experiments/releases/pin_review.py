@@ -7,7 +7,7 @@ from typing import NamedTuple
 import msgspec
 from django.utils.translation import gettext as _
 
-from experiments.datasets import changes
+from experiments.datasets import changes, notes
 from experiments.datasets import services as datasets
 from experiments.models import Dataset, Experiment
 from experiments.results.services import Results
@@ -67,6 +67,8 @@ def history_of(dataset: Dataset, since: datetime, last: int) -> DatasetHistory:
     authors = sorted(set(later.values_list("author__username", flat=True)))
     sentences = [] if earlier else [_("The dataset is new.")]
     sentences += changes.between(then, datasets.version_of(dataset, last)).sentences()
+    said = (one for note in later.values_list("automatic_note", flat=True) for one in note)
+    sentences += [notes.worded(one) for one in said if one["kind"] == "left_out"]
     return DatasetHistory(dataset, then.number, last, sentences, authors)
 
 

@@ -36,6 +36,11 @@ class Proof(NamedTuple):
         return "".join(sorted(f"&policy={pk}:{number}" for pk, number in self.versions))
 
     @property
+    def has_skipped_rows(self) -> bool:
+        """While the dataset has any, no run can prove anything."""
+        return self.dataset.versions.filter(number=self.dataset.latest, skipped__gt=0).exists()
+
+    @property
     def passed(self) -> bool:
         return not self.reasons
 

@@ -38,7 +38,11 @@ class RunForm(forms.Form):
     category_floors = CategoryFloorsField(
         label=_("Floors by category (%)"), widget=forms.TextInput, max_length=2000, required=False
     )
-    allow_skipped = forms.BooleanField(label=_("Let the gate pass with skipped rows"), required=False)
+    allow_skipped = forms.BooleanField(
+        label=_("Let the gate pass with skipped rows"),
+        required=False,
+        help_text=_("Such a run proves nothing on a required dataset."),
+    )
     judge_model = forms.CharField(label=_("Judge model"), max_length=100, required=False)
     temperature = forms.FloatField(label=_("Temperature"), min_value=0, max_value=2, required=False)
     timeout_ms = forms.IntegerField(label=_("Time-out (ms)"), min_value=1, max_value=600_000, required=False)

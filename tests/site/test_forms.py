@@ -56,7 +56,7 @@ ACTS = """
     project-new project-delete member-add member-link member-remove
     experiments_dataset_add experiments_dataset_delete
     dataset-upload dataset-new dataset-save-sample dataset-upload-version dataset-delete corpus-upload
-    corpus-new dataset-item-new dataset-item-remove import import-cancel
+    corpus-new dataset-item-new dataset-item-remove dataset-accept-skipped import import-cancel
     guardian-new guardian-pin guardian-unpin guardian-rollback guardian-grant guardian-revoke guardian-delete
     live-keys live-key-revoke live-text-erase live-alerts live-alert-test live-alert-delete
     policy-new policy-delete policy-restore proposal-run proposal-decide run-propose

@@ -6,7 +6,7 @@ from django.http import HttpResponse, HttpResponseBase
 from django.utils.translation import gettext as _
 from ninja import File, Form, Query, Router, Status, UploadedFile
 
-from experiments.datasets import browsing, changes, exports
+from experiments.datasets import browsing, changes, editing, exports
 from experiments.datasets import services as datasets
 from experiments.datasets.access import fetch_dataset, fetch_editable, fetch_upload
 from experiments.importing import services as imports
@@ -147,6 +147,15 @@ def upload_version(
     dataset = fetch_editable(request, dataset_id, guardian=guardian_id)
     _refuse_unknown_fields(request, form)
     return _import(request, response, dataset, file, form.order(dataset, add=form.mode == "add"))
+
+
+@both(router, "DELETE", "/{int:dataset_id}/skipped", response=DatasetDetail)
+def accept_skipped(
+    request: Request, guardian_id: int | None, dataset_id: int, version: int | None = None
+) -> DatasetDetail:
+    """Accepts the skipped rows as left out. With `version`, refused (409) if they have changed since."""
+    dataset = fetch_editable(request, dataset_id, guardian=guardian_id)
+    return DatasetDetail.of(editing.accept_skipped(actor=request.user, dataset=dataset, seen=version))
 
 
 @both(router, "GET", "/{int:dataset_id}/export", openapi_extra=_DOWNLOAD)

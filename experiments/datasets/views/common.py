@@ -56,13 +56,15 @@ def dataset_page(
 ) -> HttpResponse:
     dataset = version.dataset
     may_edit = datasets.may_edit(request.membership, dataset)
+    may_label = datasets.may_change_items(request.membership, dataset)
     is_latest = version.number == dataset.latest
     frame = {
         "dataset": dataset,
         "version": version,
         "guardian": dataset.guardian,
         "may_edit": may_edit,
-        "may_change_items": may_edit and is_latest and (request.membership.is_admin or not dataset.required),
+        "may_label": may_label,
+        "may_change_items": may_label and is_latest,
         "editable": may_edit and is_latest,
         "is_latest": is_latest,
         "run_targets": run_targets(request, dataset),

@@ -1,4 +1,4 @@
-"""Shows, adds, edits, removes and restores one item. It is addressed by its position, which never changes."""
+"""Shows and changes one item, addressed by its position, which never changes; and accepts skipped rows."""
 
 from typing import Any
 
@@ -100,3 +100,12 @@ def restore(request: Request, dataset_id: int, position: int) -> HttpResponse:
     before = dataset.latest
     editing.restore_item(actor=request.user, dataset=dataset, position=position)
     return _saved(request, dataset, position, before)
+
+
+@require_POST
+def accept_skipped(request: Request, dataset_id: int) -> HttpResponse:
+    dataset = fetch_editable(request, dataset_id)
+    version = editing.accept_skipped(actor=request.user, dataset=dataset, seen=_seen(request, dataset).number)
+    message = _("Version %(number)s has no skipped rows. Earlier runs keep theirs, so run it again.")
+    messages.success(request, message % {"number": version.number})
+    return redirect(dataset)

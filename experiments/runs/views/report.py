@@ -8,7 +8,8 @@ from django.shortcuts import render
 from django.views.decorators.http import require_GET
 from django_htmx.http import HttpResponseClientRefresh
 
-from experiments.models import Experiment, Status
+from experiments.datasets.browsing import latest_versions
+from experiments.models import Dataset, Experiment, Status
 from experiments.results.filters import OUTCOMES
 from experiments.results.services import Filter, Results
 from experiments.runs import lifecycle, rights
@@ -60,6 +61,13 @@ def _matrix(report: Report, columns: list[str]) -> list[tuple[str, list[tuple[st
     ]
 
 
+def _still_skipping(run: Experiment) -> list[Dataset]:
+    """Those of the run's datasets whose latest version has skipped rows."""
+    ids = [part.dataset_id for part in run.combined] or [run.version.dataset_id]
+    versions = latest_versions(pk__in=ids).filter(skipped__gt=0).defer("skipped_rows", "categories")
+    return [version.dataset for version in versions]
+
+
 def _reading(run: Experiment, stored: Report) -> dict[str, Any]:
     """The report in the order of the page, with its gate as of today and in the viewer's language."""
     floors = run.typed_floors
@@ -79,6 +87,7 @@ def _reading(run: Experiment, stored: Report) -> dict[str, Any]:
         "report": report,
         "headline": headline(report, floors),
         "has_floors": has_floors(report, floors),
+        "still_skipping": _still_skipping(run) if report.skipped else [],
         "columns": columns,
         "matrix": _matrix(report, columns),
         "datasets": sorted((report.datasets or {}).items()),

@@ -44,6 +44,7 @@ WEAKENINGS = {
         "relabelled",
     ),
     "forget skipped rows": (lambda d, actor: imported(d, ROWS, actor), "uploaded"),
+    "accept skipped rows": (lambda d, actor: editing.accept_skipped(actor=actor, dataset=d), "changed"),
     "goal": (settings(goal=0.1), "changed"),
     "floors": (settings(category_floors={}), "changed"),
     "stage": (settings(stage="output"), "changed"),

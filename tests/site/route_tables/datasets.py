@@ -34,6 +34,7 @@ def _dataset(base, editors, deleters):
         *form(f"{base}/items/new", editors, ITEM),
         post(f"{base}/items/0", editors, ITEM | {"version": "2"}),
         post(f"{base}/items/0/remove", editors, {"version": "2"}),
+        post(f"{base}/skipped/accept", editors, {"version": "2"}),
         post(f"{base}/items/0/restore", editors, writes=False),
         post(
             f"{base}/relabel", editors, {"key": "a", "expected_action": "mask", "version": "2", "next": "/"}
@@ -76,6 +77,7 @@ def _datasets(base, row, editors, deleters):
         get(f"{one}/versions", MEMBER),
         post(f"{one}/versions", editors, {"file": FILE, "mode": "add", "note": "Words."}, multipart=True),
         get(f"{one}/export?format=csv&version=1", MEMBER),
+        delete(f"{one}/skipped?version=2", editors),
         get(f"{one}/conflicts", MEMBER),
         get(f"{one}/items?start=0&limit=50&offset=0", MEMBER),
         get(f"{one}/items?q=a&category=c", MEMBER),

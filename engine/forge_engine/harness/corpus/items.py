@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Final, Literal
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from forge_engine.decision import Action
 from forge_engine.sample import Sample
@@ -59,3 +59,5 @@ class Skipped(Struct, gc=False):
     line: int
     reason: str
     id: str | None = None
+    #: For a whole sheet that was not read, its `SheetSummary.place`.
+    sheet: str | UnsetType = UNSET

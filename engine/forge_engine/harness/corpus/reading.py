@@ -40,6 +40,8 @@ class SheetSummary(Struct):
     found: dict[str, str]
     is_table: bool
     hidden: bool
+    #: The file's name and the sheet's, by which a later reading of the file finds it again.
+    place: str
     #: False if the user chose other sheets.
     wanted: bool = True
     #: Why it could not be read.
@@ -178,7 +180,10 @@ class Corpus:
         for sheet in sheets:
             wanted = not chosen or sheet.name in chosen
             found = {field: storable(column) for field, column in sheet.found.items()}
-            told = SheetSummary(sheet.name, _choices(sheet), found, sheet.is_table, sheet.hidden, wanted)
+            place = storable(f"{self.name}/{sheet.name}")
+            told = SheetSummary(
+                sheet.name, _choices(sheet), found, sheet.is_table, sheet.hidden, place, wanted
+            )
             self.summary.sheets.append(told)
             problem = sheet.problem or (
                 InputError(_("It is hidden.")) if sheet.hidden and not chosen else None
@@ -194,7 +199,8 @@ class Corpus:
             raise max(unread, key=lambda entry: (len(entry[0].found), len(entry[0].columns)))[1]
         for sheet, _problem, told in unread:
             message = _("The sheet %(name)s was not read. %(reason)s")
-            self.summary.skip(Skipped(1, message % {"name": shown(sheet.name), "reason": told.problem}))
+            reason = message % {"name": shown(sheet.name), "reason": told.problem}
+            self.summary.skip(Skipped(1, reason, sheet=told.place))
         return readable
 
     def _admit_all(self, clean: Clean, reader: SheetReader) -> bool:

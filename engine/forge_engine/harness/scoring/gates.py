@@ -127,7 +127,7 @@ def has_floors(report: Report, floors: Floors) -> bool:
 def _holes(report: Report, floors: Floors) -> Iterator[str]:
     """What a score cannot be trusted with."""
     if report.skipped and not floors.allow_skipped:
-        message = _("Rows that were skipped: %(count)s. Fix them, or allow skipped rows.")
+        message = _("Rows that were skipped: %(count)s. Fix them, or accept that they are left out.")
         yield message % {"count": report.skipped}
     if report.complete and report.total and (report.unlabelled or 0) >= report.total:
         yield _("No row has a label, so all of them were read as pass.")
@@ -150,6 +150,8 @@ def headline(report: Report, floors: Floors) -> str:
         return _("The gate failed: this run may not ship.")
     if not has_floors(report, floors):
         return _("The gate passed, but with no Goal it asks only that nothing errs or leaks.")
+    if report.skipped:
+        return _("The gate passed, but only because this run allows skipped rows.")
     if floors.goal is None:
         return _("The gate passed: this run may ship.")
     message = _("The gate passed: this run may ship. Its accuracy of %(value)s meets the Goal of %(limit)s.")
