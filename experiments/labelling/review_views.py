@@ -15,7 +15,7 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from experiments.datasets.access import fetch_dataset, fetch_editable
 from experiments.datasets.browsing import Selection, categories_of
-from experiments.datasets.services import version_of
+from experiments.datasets.services import may_change_items, version_of
 from experiments.datasets.views.common import dataset_page, number_in
 from experiments.models import Dataset, DatasetVersion
 from forge.projects.access import require
@@ -190,5 +190,6 @@ def take_traces(request: Request, dataset_id: int) -> HttpResponse:
                 )
             message = gettext("Traces read: %(read)s. New items: %(added)s. Unusable: %(unusable)s.")
             messages.success(request, message % taken._asdict())
-            return redirect("dataset-review", dataset.pk)
+            may_label = may_change_items(request.membership, dataset)
+            return redirect("dataset-review" if may_label else "dataset", dataset.pk)
     return dataset_page(request, "take_traces", version_of(dataset), {"form": form}, status_of(form))

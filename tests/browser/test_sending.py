@@ -69,8 +69,10 @@ def test_a_page_polls_through_a_proxys_error_and_stops_once_its_run_is_deleted(
         tab.route("**/progress", lambda route: route.fulfill(status=404), times=1)
         with tab.expect_response("**/progress"):
             tab.goto(f"/console/runs/{run}")
+        expect(tab.get_by_text("Cancel the run")).to_be_visible()
         api.delete(f"/guardrail/{guardian}")
     expect(tab.locator("main")).to_contain_text("This has been deleted")
+    expect(tab.get_by_text("Cancel the run")).to_be_hidden()
     expect(tab.locator("[hx-trigger]")).to_have_count(0)
 
 

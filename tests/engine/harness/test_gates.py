@@ -68,7 +68,7 @@ def test_like_text_elsewhere_and_a_mask_over_the_whole_message_are_no_leak():
 
 def test_a_good_score_cannot_hide_a_failing_category():
     items = [RIGHT] * 122 + [MISS] * 12
-    assert "hard, only 0 of 12" in report_of(items, goal=0.9).notices[0]
+    assert "hard has only 0.0% (0 of 12)" in report_of(items, goal=0.9).notices[0]
     for floors in ({"hard": 0.9}, {"*": 0.9}):
         reasons = report_of(items, goal=0.9, category_floors=floors).gate.reasons
         assert reasons == ["The category hard has 0.0% (0 of 12), under its floor of 90%."]

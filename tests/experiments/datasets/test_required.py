@@ -5,6 +5,7 @@ from experiments.datasets import changes, editing
 from experiments.datasets import services as datasets
 from experiments.models import Dataset
 from forge.projects.models import Activity, Membership
+from tests.support.cast import signed_in
 from tests.support.datasets import ROWS, contents, imported, make
 
 NEW = {"id": "d", "text": "new", "expected_action": "pass"}
@@ -93,3 +94,11 @@ def test_two_versions_differ_by_what_was_changed_and_not_changed_back(dataset, a
     ids = {kind: group.ids for kind, group in found.groups().items()}
     assert ids == {"added": ["d"], "removed": ["c"], "relabelled": ["a"], "waived": ["a"]}
     assert not changes.between(old, old)
+
+
+def test_only_those_who_may_label_it_are_led_to_review(dataset, admin, developer):
+    editing.add_item(actor=developer, dataset=dataset, values=NEW | {"expected_action": "unreviewed"})
+    address = dataset.get_absolute_url()
+    for page in (address, f"{address}/train", f"{address}/traces"):
+        offered = [f"{address}/review" in signed_in(user).get(page).text for user in (admin, developer)]
+        assert offered == [True, False], page

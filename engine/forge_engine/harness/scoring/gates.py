@@ -163,7 +163,7 @@ def _weak_categories(report: Report, floors: Floors) -> Iterator[str]:
     bar = _WEAK if floors.goal is None else floors.goal
     if (report.accuracy or 0) < bar:
         return
-    message = _("In the category %(name)s, only %(right)s of %(total)s items are right, and it has no floor.")
+    message = _("The category %(name)s has only %(value)s (%(right)s of %(total)s), and no floor.")
     at_best = [
         (interval[1], name, one)
         for name, one in report.categories.items()
@@ -171,7 +171,8 @@ def _weak_categories(report: Report, floors: Floors) -> Iterator[str]:
     ]
     for highest, name, one in nsmallest(3, at_best):
         if highest < bar:
-            yield message % {"name": name, "right": one.right, "total": one.total}
+            value = percent(one.right / one.total)
+            yield message % {"name": name, "value": value, "right": one.right, "total": one.total}
 
 
 def notices(report: Report, floors: Floors) -> list[str]:

@@ -220,11 +220,20 @@ class Columns:
         found = self.find(columns)
         # A file with no header has a sample in its place, so only what looks like a name is quoted.
         listed = ", ".join(shown(name) if is_name(name) else "…" for name in columns[:_MOST_SHOWN])
+        named = any(map(is_name, columns[:_MOST_SHOWN]))
         if missing := [column for field, column in self.mapping.items() if field not in found]:
-            cause = _("The file has no column %(name)s. Its columns are %(columns)s.")
+            cause = (
+                _("The file has no column %(name)s. Its columns are %(columns)s.")
+                if named
+                else _("The file has no column %(name)s.")
+            )
             return UnknownColumns(cause % {"name": shown(missing[0]), "columns": listed}, "", columns)
         if not has_text(found):
-            cause = _("The file has no text field: none of %(columns)s is text or messages.")
+            cause = (
+                _("The file has no text field: none of %(columns)s is text or messages.")
+                if named
+                else _("The file has no text field, and seems to have no header.")
+            )
             advice = _(
                 "Name it with --column text=NAME (in the API: mapping); without a header, columns are 1, 2…"
             )
@@ -232,7 +241,11 @@ class Columns:
             cause = _("The file has one sample a line, and no label field.")
             advice = _("Give every row one label with --label-all (in the API: label_all).")
         elif not self.suffice(found):
-            cause = _("The file has no label field: none of %(columns)s is expected_action.")
+            cause = (
+                _("The file has no label field: none of %(columns)s is expected_action.")
+                if named
+                else _("The file has no label field.")
+            )
             advice = _(
                 "Name it with --column expected_action=NAME, or give every row one label with --label-all "
                 "(in the API: mapping, label_all)."

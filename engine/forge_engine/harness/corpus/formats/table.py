@@ -140,7 +140,7 @@ def sheet_of_table(
                 yield line, row
             elif not ragged and len(row) > len(names) and _shifted(row, width, label):
                 yield line, InputError(_("The row has more cells than the header. Check its quotes."))
-            elif not ragged and label is not None and len(row) <= label:
+            elif not ragged and columns.needs_label and label is not None and len(row) <= label:
                 yield line, InputError(_("The row ends before its label. Check its quotes and line breaks."))
             else:
                 yield line, dict(zip(names, row, strict=False))
