@@ -188,7 +188,8 @@ class VersionForm(FileFields):
     field_order = ["file", "mode"]
 
     def __init__(self, dataset: Dataset, membership: Membership, *args: Any) -> None:
-        super().__init__(*args, initial={"replace_identifiers": dataset.replace_identifiers})
+        super().__init__(*args)
+        self.initial["replace_identifiers"] = dataset.replace_identifiers
         if dataset.replace_identifiers:
             self.fields["replace_identifiers"].help_text = _(
                 "This dataset is set to replace them. Untick it for an export of the dataset, "

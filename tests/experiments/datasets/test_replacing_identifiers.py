@@ -68,3 +68,13 @@ def test_taking_traces_with_stand_ins_turns_it_on(admin, guardian):
     App(guardian).traced("mail mina@corp.com")
     Api(admin).send(f"/api/guardrail/{guardian.pk}/datasets/{make(guardian).pk}/traces")
     assert Dataset.objects.get().replace_identifiers
+
+
+def test_the_settings_page_keeps_it_until_the_box_is_unticked(developer, logs):
+    client, address = signed_in(developer), reverse("dataset-settings", args=[logs.pk])
+    fields = submitted(client.get(address).text.partition("<main")[2])
+    client.post(address, fields | {"description": "Chats."})
+    assert Dataset.objects.values_list("description", "replace_identifiers").get() == ("Chats.", True)
+    del fields["replace_identifiers"]
+    client.post(address, fields)
+    assert not Dataset.objects.get().replace_identifiers
