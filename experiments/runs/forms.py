@@ -41,7 +41,7 @@ class RunForm(forms.Form):
     allow_skipped = forms.BooleanField(
         label=_("Let the gate pass with skipped rows"),
         required=False,
-        help_text=_("Such a run proves nothing on a required dataset."),
+        help_text=_("A run that skipped rows proves nothing on a required dataset."),
     )
     judge_model = forms.CharField(label=_("Judge model"), max_length=100, required=False)
     temperature = forms.FloatField(label=_("Temperature"), min_value=0, max_value=2, required=False)
