@@ -41,7 +41,9 @@ class LiveChange(Body):
     """Only the fields that are given change."""
 
     store_text: bool = False
-    masked_only: bool = Field(False, description="Store text only as it was passed on.")
+    masked_only: bool = Field(
+        False, description="While `store_text` is on, store text only as it was passed on."
+    )
     retention_days: int | None = Field(None, ge=1, le=services.MOST_RETENTION_DAYS)
     shadow: PolicyChoice | None = None
 

@@ -23,25 +23,32 @@ from guardrails.models import Guardian, PolicyVersion
 
 from . import services
 
+#: The settings that each choice of stored text stands for.
+_STORAGE = {
+    "none": {"store_text": False},
+    "masked": {"store_text": True, "masked_only": True},
+    "original": {"store_text": True, "masked_only": False},
+}
+
 
 class KeyForm(forms.Form):
     name = forms.CharField(label=gettext_lazy("Name of a new key"), max_length=100)
 
 
 class LiveSettingsForm(EditForm):
-    store_text = forms.BooleanField(
-        label=gettext_lazy("Store the text of live calls"),
+    text = forms.ChoiceField(
+        label=gettext_lazy("Text of live calls"),
         required=False,
+        choices=[
+            ("none", gettext_lazy("Store no text")),
+            ("masked", gettext_lazy("Store only the masked text")),
+            ("original", gettext_lazy("Store the original text")),
+        ],
+        widget=forms.RadioSelect,
         help_text=gettext_lazy(
-            "Developers and admins can then read it and add it to datasets. "
-            "Turning this off leaves what is already stored."
-        ),
-    )
-    masked_only = forms.BooleanField(
-        label=gettext_lazy("Store only the masked text"),
-        required=False,
-        help_text=gettext_lazy(
-            "The text is then kept as it was passed on, with its masks. A blocked call keeps none."
+            "Developers and admins can read stored text and add it to datasets. "
+            "Masked text is kept as it was passed on, so a blocked call keeps none. "
+            "A change here leaves what is already stored."
         ),
     )
     retention_days = forms.IntegerField(
@@ -65,8 +72,7 @@ class LiveSettingsForm(EditForm):
     def __init__(self, data: Any, guardian: Guardian) -> None:
         now = settings_of(guardian)
         initial = {
-            "store_text": now.store_text,
-            "masked_only": now.masked_only,
+            "text": ("masked" if now.masked_only else "original") if now.store_text else "none",
             "retention_days": now.retention_days,
             "shadow": now.shadow_id,
         }
@@ -78,6 +84,12 @@ class LiveSettingsForm(EditForm):
             .defer("rules", "policy__draft")
             .order_by("policy__name", "-number")
         )
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        changes = super().changes
+        storage = _STORAGE.get(changes.pop("text", ""), {})
+        return changes | storage
 
 
 @require_http_methods(["GET", "POST"])
