@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
+from typing import Literal
 
 from django.core.exceptions import PermissionDenied, RequestDataTooBig
 from django.db import IntegrityError, transaction
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
+from django.urls import ResolverMatch, is_valid_path
 from django.utils.translation import gettext as _
 
 from forge_engine.errors import InputError
@@ -61,8 +63,19 @@ def forbidden(request: HttpRequest, exception: PermissionDenied) -> HttpResponse
     return refusal(request, 403, str(exception) or _("Your role does not allow this."))
 
 
+def _has_a_view(route: ResolverMatch | Literal[False] | None) -> bool:
+    """Ninja routes the API's root only so that it can be named."""
+    return bool(route and route.view_name != "api:api-root")
+
+
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
-    return refusal(request, 404, _("This does not exist, or it belongs to a project that you are not in."))
+    if _has_a_view(request.resolver_match):
+        message = _("This does not exist, or it belongs to a project that you are not in.")
+    elif _has_a_view(is_valid_path(request.path_info.removesuffix("/"))):
+        message = _("There is no such address. Leave out the last slash.")
+    else:
+        message = _("There is no such address.")
+    return refusal(request, 404, message)
 
 
 def server_error(request: HttpRequest) -> HttpResponse:

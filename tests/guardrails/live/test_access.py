@@ -10,6 +10,7 @@ from guardrails.models import LiveSettings
 from guardrails.policies.services import create_policy
 from tests.support.cast import Api, signed_in
 from tests.support.datasets import contents
+from tests.support.forms import submitted
 from tests.support.live import EMAIL, App, a_second_passes, version_of
 from tests.support.runs import blocking
 
@@ -92,7 +93,7 @@ def test_a_key_is_shown_once_and_can_be_revoked_on_the_page(admin, guardian, tab
 
 def test_settings_change_one_at_a_time_and_are_recorded(admin, project, guardian, app, tab):
     candidate = version_of(guardian, "words", blocking("x"))
-    form = {"store_text": "on", "retention_days": 7, "shadow": candidate.pk}
+    form = {"text": "original", "retention_days": 7, "shadow": candidate.pk}
     assert signed_in(admin).post(f"{tab}/settings", form).status_code == 302
     assert Api(admin).send(f"{app.base}/live", {"store_text": False}, "PATCH").json() == {
         "store_text": False,
@@ -108,13 +109,52 @@ def test_settings_change_one_at_a_time_and_are_recorded(admin, project, guardian
     assert {"field": "retention_days", "old": 30, "new": 7} in project.activity.get(verb="changed").changes
 
 
+def storage():
+    return LiveSettings.objects.values_list("store_text", "masked_only").get()
+
+
+def test_each_choice_of_stored_text_does_what_it_says(admin, guardian, tab):
+    client = signed_in(admin)
+    for choice, stored in (("masked", (True, True)), ("none", (False, True)), ("original", (True, False))):
+        assert client.post(f"{tab}/settings", {"text": choice}).status_code == 302
+        assert (storage(), submitted(client.get(f"{tab}/settings").text)["text"]) == (stored, [choice])
+
+
+def test_masked_only_alone_turns_no_storage_on_and_the_form_says_so(admin, guardian, app, tab):
+    client = signed_in(admin)
+    Api(admin).send(f"{app.base}/live", {"masked_only": True}, "PATCH")
+    form = submitted(client.get(f"{tab}/settings").text)
+    assert client.post(f"{tab}/settings", form | {"retention_days": 7}).status_code == 302
+    assert (form["text"], storage()) == (["none"], (False, True))
+
+
+def test_an_older_tab_that_narrows_storage_is_told_that_it_is_off(admin, guardian, tab):
+    client = signed_in(admin)
+    services.change_settings(actor=admin, guardian=guardian, store_text=True)
+    form = submitted(client.get(f"{tab}/settings").text)
+    services.change_settings(actor=admin, guardian=guardian, store_text=False)
+    answer = client.post(f"{tab}/settings", form | {"text": "masked"})
+    assert "changed this to “Store no text”" in answer.text and storage() == (False, False)
+
+
+def test_an_unknown_address_is_not_blamed_on_the_project(client, admin, app):
+    def message(answer):
+        assert answer.status_code == 404
+        return answer.json()["error"]["message"]
+
+    assert message(client.post(f"{app.base}/check/")) == "There is no such address. Leave out the last slash."
+    for address in (f"{app.base}/chek", "/api/nothing/", "/api/"):
+        assert message(Api(admin).get(address)) == "There is no such address."
+    assert "a project that you are not in" in message(Api(admin).get("/api/guardrail/999999/live"))
+
+
 def test_an_older_tab_does_not_turn_text_storage_on_again(admin, guardian, tab):
     client = signed_in(admin)
     services.change_settings(actor=admin, guardian=guardian, store_text=True)
     seen = re.search(r'name="seen" value="([^"]*)"', client.get(f"{tab}/settings").text)[1]
     services.change_settings(actor=admin, guardian=guardian, store_text=False)
     assert (
-        client.post(f"{tab}/settings", {"seen": seen, "store_text": "on", "retention_days": 7}).status_code
+        client.post(f"{tab}/settings", {"seen": seen, "text": "original", "retention_days": 7}).status_code
         == 302
     )
     assert LiveSettings.objects.values_list("store_text", "retention_days").get() == (False, 7)
@@ -128,6 +168,6 @@ def test_a_shadow_that_is_pinned_foreign_or_unrunnable_changes_nothing(
     for version in (policy.versions.get(), foreign, unrunnable):
         body = {"store_text": True, "shadow": {"policy_id": version.policy_id}}
         assert Api(admin).send(f"{app.base}/live", body, "PATCH").status_code == 400
-        form = {"store_text": "on", "shadow": version.pk}
+        form = {"text": "original", "shadow": version.pk}
         assert signed_in(admin).post(f"{tab}/settings", form).status_code == 422
     assert not LiveSettings.objects.exists()
