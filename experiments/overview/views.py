@@ -16,8 +16,9 @@ from forge.projects.context import was_last_in
 from forge.projects.models import Role
 from forge.web.http import Request
 from guardrails.guardians import selection
+from guardrails.guardians.pins import rolled_back
 from guardrails.live.traffic import RecentTraffic, recent_traffic
-from guardrails.models import Guardian
+from guardrails.models import Guardian, Pin
 from guardrails.proposals import services as proposals
 
 _MOST_LISTED = 8
@@ -59,12 +60,14 @@ def _to_review(user: User) -> QuerySet[DatasetVersion]:
     )
 
 
-def _waiting(user: User, cards: list[GuardianCard], led: set[int]) -> dict[str, Any]:
+def _waiting(user: User, cards: list[GuardianCard], led: set[int], undone: set[Pin]) -> dict[str, Any]:
     pins = (pin for card in cards if card.guardian.project_id in led for pin in card.guardian.pins.all())
     return {
         "alerts": [(card.guardian, alert) for card in cards for alert in card.traffic.firing],
         "proposals": list(proposals.waiting_for(user)[:_MOST_LISTED]),
-        "pins": [pin for pin in pins if pin.version.number < pin.policy.latest][:_MOST_LISTED],
+        "pins": [pin for pin in pins if pin.version.number < pin.policy.latest and pin not in undone][
+            :_MOST_LISTED
+        ],
         "reviews": list(_to_review(user).order_by("-pk")[:_MOST_LISTED]),
     }
 
@@ -77,8 +80,10 @@ def overview(request: Request) -> HttpResponse:
         by_project[card.guardian.project_id].append(card)
     memberships = request.user.memberships.select_related("project").order_by("project__name")
     ordered = sorted(memberships, key=lambda one: not was_last_in(request, one))
-    waiting = _waiting(request.user, cards, {one.project_id for one in ordered if one.is_admin})
+    undone = rolled_back(pin for card in cards for pin in card.guardian.pins.all())
+    waiting = _waiting(request.user, cards, {one.project_id for one in ordered if one.is_admin}, undone)
     context = {
+        "rolled_back": undone,
         "groups": [(one, by_project[one.project_id]) for one in ordered],
         "waiting": waiting if any(waiting.values()) else None,
     }

@@ -1,6 +1,6 @@
 """Changes which policy versions are live in a Guardian, and keeps the history of that."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -17,8 +17,8 @@ from forge.projects.models import Kind, Verb
 from forge.web.errors import Conflict
 from forge_engine.errors import InputError
 from guardrails.locks import lock
-from guardrails.models import Guardian, Policy, PolicyVersion
-from guardrails.models.guardians import PinEntry
+from guardrails.models import Guardian, Pin, Policy, PolicyVersion
+from guardrails.models.guardians import PinChange, PinEntry
 
 from . import changes, selection
 from .hooks import hooks
@@ -150,6 +150,19 @@ def last_change(guardian: Guardian) -> int:
 def last_pinned(guardian: Guardian) -> datetime | None:
     moment: datetime | None = guardian.pins.aggregate(last=Max("pinned_at"))["last"]
     return moment
+
+
+def rolled_back(pins: Iterable[Pin]) -> set[Pin]:
+    """Those that are behind their policy's latest version, which a rollback took out of their Guardian."""
+    behind = [pin for pin in pins if pin.version.number < pin.policy.latest]
+    rollbacks = PinChange.objects.filter(is_rollback=True, guardian__in={pin.guardian_id for pin in behind})
+    taken_out = {
+        (step.guardian_id, one["policy_id"], one["version"])
+        for step in rollbacks
+        for one in step.before
+        if one not in step.after
+    }
+    return {pin for pin in behind if (pin.guardian_id, pin.policy_id, pin.policy.latest) in taken_out}
 
 
 def live_before(guardian: Guardian) -> list[PinEntry]:

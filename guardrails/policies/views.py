@@ -16,6 +16,7 @@ from forge.web.http import Request, confirm, download
 from forge.web.paging import page_of
 from forge_engine.documents import dump_document
 from guardrails.guardians import selection
+from guardrails.guardians.pins import rolled_back
 from guardrails.learned import bundles
 from guardrails.models import Policy, PolicyVersion
 
@@ -32,7 +33,11 @@ def policy_list(request: Request, project_id: int) -> HttpResponse:
     )
     pins = Prefetch("pins", selection.light_pins().select_related("guardian"))
     rows = project.policies.defer("draft").annotate(published=Exists(same)).prefetch_related(pins)
-    context = {"project": project, "page": page_of(request, rows.order_by("name"))}
+    context = {
+        "project": project,
+        "page": page_of(request, rows.order_by("name")),
+        "rolled_back": rolled_back(selection.light_pins().filter(guardian__project=project)),
+    }
     return render(request, "guardrails/policies/list.html", context)
 
 

@@ -1,3 +1,5 @@
+from django.urls import reverse
+
 from guardrails.guardians import pins
 from guardrails.policies.services import create_policy, delete_policy, publish
 from tests.support import datasets
@@ -52,3 +54,21 @@ def test_a_rollback_to_a_deleted_policy_says_so(admin, project, guardian):
     delete_policy(actor=admin, policy=added.policy)
     assert "has been deleted" in roll_back(admin, guardian).json()["error"]["message"]
     assert "added v1" in signed_in(admin).get(guardian.get_absolute_url()).text
+
+
+def test_a_version_that_was_rolled_back_is_called_so_and_waits_for_nobody(admin, project, policy, guardian):
+    def pages():
+        paths = (
+            reverse("guardian-list"),
+            guardian.get_absolute_url(),
+            reverse("policy-list", args=[project.pk]),
+        )
+        return [signed_in(admin).get(path).text for path in paths]
+
+    pins.pin(actor=admin, guardian=guardian, versions=[publish(actor=admin, policy=policy, rules=RULES)])
+    roll_back(admin, guardian)
+    for page in pages():
+        assert "v2 was rolled back" in page and "still uses" not in page and "not pinned" not in page
+    publish(actor=admin, policy=policy, rules=[RULES[0] | {"action": "block"}])
+    overview, *others = pages()
+    assert "v3 is published" in overview and all("newer version not pinned" in page for page in others)
