@@ -70,6 +70,8 @@ def reference() -> str:
     parts = [HEAD, "## Every rule\n", "`type` is one of the headings below.\n", _table(fields_of(Rule))]
     for name, rule in RULE_TYPES.items():
         parts += [f"## `{name}`\n", f"{rule.summary}\n"]
+        if rule.allowed_actions != Rule.allowed_actions:
+            parts.append(f"Its action is {' or '.join(f'`{one}`' for one in rule.allowed_actions)}.\n")
         if rule.default_roles != Rule.default_roles:
             parts.append(f"Without `roles` it reads {' and '.join(rule.default_roles)} messages.\n")
         parts.append(_table(one for one in fields_of(rule) if one.name not in Rule.__struct_fields__))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, get_args
 
 from msgspec import Meta, Struct
 
@@ -30,6 +30,7 @@ class Rule(Struct, kw_only=True, tag_field="type"):
     """
 
     summary: ClassVar[str]
+    allowed_actions: ClassVar[Sequence[RuleAction]] = tuple(sorted(get_args(RuleAction)))
     default_roles: ClassVar[Sequence[Role]] = ROLES
     default_mask_scope: ClassVar[MaskScope] = "match"
     #: Masking cuts the text short, whatever that does to its notation.

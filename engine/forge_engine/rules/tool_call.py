@@ -94,6 +94,7 @@ def _argument_fault(call: Part, checks: list[_Check]) -> str | None:
 
 class ToolCallRule(Rule, kw_only=True, tag="tool_call"):
     summary = gettext_noop("A call of a tool that is not allowed, or with arguments that do not fit.")
+    allowed_actions = ("block", "flag")
     default_roles = ("assistant",)
 
     tools: Annotated[
@@ -105,7 +106,13 @@ class ToolCallRule(Rule, kw_only=True, tag="tool_call"):
     ] = []
     schemas: Annotated[
         dict[ToolName, dict[str, Any]],
-        Meta(description=gettext_noop("For each tool, a JSON Schema that its arguments must meet.")),
+        Meta(
+            description=gettext_noop(
+                "For each tool, a JSON Schema that its arguments must meet. For example: "
+                '{"refund": {"required": ["amount"], '
+                '"properties": {"amount": {"type": "number", "maximum": 200}}}}'
+            )
+        ),
     ] = {}
     after_tools: Annotated[
         list[ToolName],
@@ -115,7 +122,7 @@ class ToolCallRule(Rule, kw_only=True, tag="tool_call"):
     ] = []
 
     def problems(self) -> Iterator[Problem]:
-        if self.action == "mask":
+        if self.action not in self.allowed_actions:
             yield Problem("action", _("A masked call would still be made. Choose block or flag."))
         if self.roles and "assistant" not in self.roles:
             yield Problem("roles", _("Only the assistant calls tools."))

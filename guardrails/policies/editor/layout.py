@@ -157,9 +157,10 @@ class Layout:
             for name, spec in specs_of(struct).items()
         ]
         if issubclass(struct, Rule):
-            scope = next(one for one in fields if one.spec.name == "mask_scope")
+            named = {one.spec.name: one for one in fields}
+            named["action"].choices = struct.allowed_actions
             usual = value_label("mask_scope", struct.default_mask_scope)
-            scope.blank = _("%(value)s (default)") % {"value": usual}
+            named["mask_scope"].blank = _("%(value)s (default)") % {"value": usual}
         self._by_path[path] = group = Group(path, fields)
         return group
 
