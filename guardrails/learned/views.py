@@ -38,7 +38,12 @@ class ModelUploadForm(forms.Form):
 class ModelRuleForm(forms.Form):
     policy = forms.ModelChoiceField(Policy.objects.none(), label=_("Policy"), empty_label=None)
     action = forms.ChoiceField(
-        label=_("Action"), choices=[(one, WORDS[one]) for one in ("flag", "mask", "block")]
+        label=_("Action"),
+        choices=[(one, WORDS[one]) for one in ("flag", "mask", "block")],
+        help_text=_(
+            "If the policy has a rule for another version of this model, "
+            "that rule moves to this one and keeps its action."
+        ),
     )
 
     def __init__(self, model: LearnedModel, data: Any = None, guardian_id: int | None = None) -> None:

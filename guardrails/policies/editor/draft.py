@@ -37,6 +37,15 @@ def _new_rule(kind: str) -> dict[str, Any]:
     return rule
 
 
+def _first_to_fill(struct: type[msgspec.Struct]) -> str:
+    """The path to the first required field that a new rule leaves empty, or else to its code."""
+    for name, spec in specs_of(struct).items():
+        if spec.default is UNSET and name != "action":
+            control = spec.control
+            return f"{name}[0].{_first_to_fill(control.struct)}" if isinstance(control, Entries) else name
+    return "code"
+
+
 def _removed_in(post: QueryDict) -> list[tuple[int, dict[str, Any]]]:
     try:
         removed = msgspec.json.decode(post.get("removed") or "[]", type=list[tuple[int, dict[str, Any]]])
@@ -144,7 +153,7 @@ class Editor:
         if kind not in RULE_TYPES:
             raise out_of_date()
         self.opened.add(len(self.items))
-        self.focus = f"rules[{len(self.items)}].code"
+        self.focus = f"rules[{len(self.items)}].{_first_to_fill(RULE_TYPES[kind])}"
         self.items.append(_new_rule(kind))
 
     def rearrange(self, command: str, path: str) -> None:
@@ -158,7 +167,7 @@ class Editor:
             raise out_of_date()
         order = list(range(len(entries)))
         order.pop(index)
-        self.focus = "add-rule" if entries is self.items else f"append:{path.rpartition('[')[0]}"
+        self.focus = "undo" if entries is self.items else f"append:{path.rpartition('[')[0]}"
         if command != "remove":
             place = max(index - 1, 0) if command == "up" else min(index + 1, len(order))
             order.insert(place, index)

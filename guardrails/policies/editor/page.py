@@ -15,6 +15,7 @@ from guardrails.policies import services as policies
 from guardrails.proposals import services as proposals
 
 from .draft import Editor
+from .offers import offered
 
 
 def _number(values: QueryDict, name: str) -> int | None:
@@ -39,7 +40,7 @@ class EditorPage:
 
     @classmethod
     def opened(cls, request: Request, policy: Policy) -> "EditorPage":
-        """The draft, or `?version=`, `?saved=` (an earlier draft) or `?proposal=`. `?add=` adds a rule."""
+        """The draft, or `?version=`, `?saved=` (an earlier draft) or `?proposal=`. `?add=` offers a rule."""
         query = request.GET
         page = cls(policy, Editor(), policy.draft_revision, policy.latest)
         if "proposal" in query:
@@ -51,11 +52,11 @@ class EditorPage:
             rules, page.outcome = policies.rules_at(policy, version), {"opened_version": int(version)}
         else:
             rules, page.base_version = list(policy.draft), None
-        added = [load_document(query.get("add", ""))] if "add" in query else []
-        page.editor = Editor.of([*rules, *added], query.get("view", ""))
-        if added:
-            page.editor.opened.add(len(rules))
-            page.outcome["added"] = True
+        offer = offered(rules, load_document(query.get("add", ""))) if "add" in query else None
+        page.editor = Editor.of(offer.rules if offer else rules, query.get("view", ""))
+        if offer:
+            page.editor.opened.update(offer.places)
+            page.outcome["offer"] = offer
         return page
 
     @classmethod

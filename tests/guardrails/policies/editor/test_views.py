@@ -1,9 +1,12 @@
 import json
 import re
+from html import unescape
 from urllib.parse import urlencode
 
 import pytest
 
+from forge_engine.rules import RULE_TYPES
+from guardrails.models import Policy
 from guardrails.policies.services import publish, save_draft
 from tests.support.cast import signed_in
 from tests.support.forms import submitted
@@ -194,3 +197,64 @@ def test_the_actions_by_entity_are_in_the_order_of_their_names(admin, policy):
     page = signed_in(admin).get(policy.get_absolute_url()).text
     names = re.findall(r'<label>([^<]+)<select name="rules\[0\].entity_actions"', page)
     assert names[:2] == ["AWS access key", "Bitcoin address"]
+
+
+def learned(model, threshold=0.5, **others):
+    return {"type": "learned", "action": "flag", "model": model, "threshold": threshold} | others
+
+
+RETRAINED = learned("advice@2", 0.7, action="block")
+OTHER = learned("advice-ko@1")
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "words"),
+    [
+        ([OTHER], [OTHER, RETRAINED], "has been added at the end"),
+        (
+            [learned("advice@1", code="MINE", stage="input"), OTHER],
+            [learned("advice@2", 0.7, code="MINE", stage="input"), OTHER],
+            "has been moved to advice@2",
+        ),
+        (
+            [learned("advice@1", 0.4), learned("advice@1", 0.9, action="block")],
+            [learned("advice@2", 0.4), learned("advice@2", 0.9, action="block")],
+            "have been moved to advice@2",
+        ),
+        ([learned("advice@2", 0.6)], [learned("advice@2", 0.6)], "already has a rule for advice@2"),
+    ],
+)
+def test_a_retrained_model_takes_the_place_of_its_other_version(admin, policy, before, after, words):
+    Policy.objects.filter(pk=policy.pk).update(draft=before)
+    query = {"add": json.dumps(RETRAINED), "view": "json"}
+    page = signed_in(admin).get(policy.get_absolute_url(), query).text
+    assert json.loads(submitted(page, "editor")["source"][0])["rules"] == after
+    assert words in page and ("data-unsaved" in page) == (before != after)
+    policy.refresh_from_db()
+    assert policy.draft == before
+
+
+FIRST_FIELDS = {
+    "keyword": "keywords",
+    "regex": "pattern",
+    "max_chars": "max_chars",
+    "learned": "model",
+    "topic": "topics[0].code",
+    "llm_judge": "judge_rubric",
+    "external": "service",
+}
+
+
+def test_a_new_rule_takes_the_keyboard_to_its_first_required_field(admin, policy):
+    for kind in RULE_TYPES:
+        page, wanted = Browser(admin, policy).press(f"add:{kind}").text, FIRST_FIELDS.get(kind, "code")
+        assert f'data-keyboard="rules[1].{wanted}"' in page and f'id="rules[1].{wanted}"' in page, kind
+
+
+def test_the_tool_rule_offers_only_actions_and_an_example_that_are_valid(admin, policy):
+    browser = Browser(admin, policy)
+    page = browser.press("add:tool_call").text
+    actions = page.split('name="rules[1].action"')[1].split("</select>")[0]
+    assert sorted(re.findall(r'value="(\w+)"', actions)) == ["block", "flag"]
+    example = unescape(re.search(r"\{.*\}", page.split('id="rules[1].schemas:help"')[1])[0])
+    assert "The rules are valid." in browser.press("check", {"rules[1].schemas": example}).text
