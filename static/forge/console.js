@@ -33,11 +33,23 @@ document.addEventListener("click", ({ target }) => {
   }
 });
 
+let byKeyboard = false;
+for (const type of ["keydown", "pointerdown"]) document.addEventListener(type, () => { byKeyboard = type === "keydown"; });
+
 // Such a form needs autocomplete="off", or Back would restore a choice that the page's rows do not show.
 document.addEventListener("change", ({ target }) => {
-  if (target.matches("select, [type=checkbox], [type=radio]")) {
-    target.closest("form[data-autosubmit]")?.requestSubmit();
-  }
+  if (!target.matches("form[data-autosubmit] :is(select, [type=checkbox], [type=radio])")) return;
+  if (byKeyboard) tabMemory.keep("filter", { name: target.name, value: target.value });
+  target.form.requestSubmit();
+});
+
+// The keyboard comes back to the filter that loaded this page, so that it can go on to the next option.
+document.addEventListener("DOMContentLoaded", () => {
+  const { name, value } = tabMemory.take("filter") ?? {};
+  const controls = [...document.querySelectorAll("form[data-autosubmit] [name]")].filter((one) => one.name === name);
+  const control = controls.find((one) => one.value === value) ?? controls[0];
+  control?.closest("details")?.setAttribute("open", "");
+  control?.focus();
 });
 
 // A file suggests its own name, in the field that data-names gives, unless the user has typed one.
@@ -53,7 +65,10 @@ document.addEventListener("keydown", (event) => {
     button?.click();
   }
   if (event.key === "Escape") {
-    document.querySelector("details.menu[open]")?.removeAttribute("open");
+    for (const menu of document.querySelectorAll("details[open]:is(.menu, [data-escape])")) {
+      if (menu.contains(document.activeElement)) menu.querySelector("summary").focus();
+      menu.open = false;
+    }
     document.querySelector("#toasts")?.replaceChildren();
   }
 });

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.runs import blocking
@@ -66,6 +67,22 @@ def test_back_and_reload_give_whole_pages_with_their_filters(visit, page):
     page.go_back()
     expect(page).to_have_url(re.compile("/results$"))
     expect(page.get_by_label("Outcome")).to_have_value("")
+
+
+@pytest.mark.parametrize(
+    ("path", "name"), [("/console/runs/1/results", "outcome"), ("/console/guardrails/1/live", "action")]
+)
+def test_the_arrow_keys_go_on_through_the_options_of_a_filter(visit, page, path, name):
+    visit(path)
+    choice = page.locator(f"select[name={name}]")
+    choice.focus()
+    for option in choice.locator("option").all()[1:3]:
+        value = option.get_attribute("value")
+        page.keyboard.press("ArrowDown")
+        page.wait_for_url(re.compile(f"{name}={value}"))
+        expect(choice).to_be_focused()
+    visit(path)
+    expect(choice).not_to_be_focused()
 
 
 def test_back_from_a_run_shows_a_true_plan_and_starts_no_other(visit, page, api, new_guardian):

@@ -1,5 +1,8 @@
 """The rule editor and the settings page, also over a slow connection."""
 
+import json
+from urllib.parse import urlencode
+
 import pytest
 from playwright.sync_api import expect
 
@@ -88,7 +91,7 @@ def test_a_rule_is_added_tested_unsaved_published_and_pinned(visit, page, new_gu
     page.get_by_role("rowheader").get_by_role("link", name="helpdesk").click()
     page.get_by_text("Add a rule").click()
     page.get_by_role("button", name="Keywords").click()
-    expect(page.locator('[name="rules[1].code"]')).to_be_focused()
+    expect(page.locator('[name="rules[1].keywords"]')).to_be_focused()
     page.get_by_role("textbox", name="Keywords").fill("파랑새\nblue, bird")
 
     page.get_by_label("Text", exact=True).fill("파랑새는 jane@acme.com")
@@ -105,3 +108,25 @@ def test_a_rule_is_added_tested_unsaved_published_and_pinned(visit, page, new_gu
     page.get_by_role("link", name="Pin v2").click()
     page.get_by_role("button", name="Pin and go live").click()
     expect(page.get_by_text("Live calls now use helpdesk v2.")).to_be_visible()
+
+
+def test_escape_closes_the_rule_types_and_a_removal_leads_to_undo(editor, page):
+    add, keywords = page.locator("#add-rule"), page.get_by_role("button", name="Keywords")
+    add.press("Enter")
+    keywords.press("Escape")
+    expect(keywords).to_be_hidden()
+    expect(add).to_be_focused()
+    page.get_by_role("button", name="Remove the rule").first.press("Enter")
+    expect(page.get_by_role("button", name="Undo")).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(page.locator(".rule summary code")).to_have_text(["A", "B", "C"])
+
+
+def test_an_offered_rule_is_a_few_keys_from_its_score(editor, visit, page):
+    visit(f"/console{editor}?{urlencode({'add': json.dumps({'type': 'pii', 'action': 'mask'})})}")
+    keep = page.get_by_role("button", name="Keep as a run")
+    expect(keep).to_be_visible()
+    expect(page.locator(":focus")).to_contain_text("One rule has been added")
+    for key in ("Tab", "Enter", "Tab", "Tab"):
+        page.keyboard.press(key)
+    expect(keep).to_be_focused()
