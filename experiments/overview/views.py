@@ -80,7 +80,7 @@ def overview(request: Request) -> HttpResponse:
         by_project[card.guardian.project_id].append(card)
     memberships = request.user.memberships.select_related("project").order_by("project__name")
     ordered = sorted(memberships, key=lambda one: not was_last_in(request, one))
-    undone = rolled_back(pin for card in cards for pin in card.guardian.pins.all())
+    undone = rolled_back([pin for card in cards for pin in card.guardian.pins.all()])
     waiting = _waiting(request.user, cards, {one.project_id for one in ordered if one.is_admin}, undone)
     context = {
         "rolled_back": undone,

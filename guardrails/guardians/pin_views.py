@@ -46,7 +46,7 @@ def tab(request: Request, guardian_id: int) -> HttpResponse:
     context = {
         "guardian": guardian,
         "pins": [(pin, range(pin.policy.latest, 0, -1)) for pin in rows],
-        "rolled_back": pins.rolled_back(rows),
+        "rolled_back": pins.rolled_back(list(rows)),
         "others": others.defer("draft").order_by("name"),
         "required": hooks().required_datasets(guardian),
         "page": page_of(request, guardian.pin_changes.select_related("author")),

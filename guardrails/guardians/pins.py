@@ -1,6 +1,6 @@
 """Changes which policy versions are live in a Guardian, and keeps the history of that."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -152,16 +152,16 @@ def last_pinned(guardian: Guardian) -> datetime | None:
     return moment
 
 
-def rolled_back(pins: Iterable[Pin]) -> set[Pin]:
+def rolled_back(pins: Collection[Pin]) -> set[Pin]:
     """Those that are behind their policy's latest version, which a rollback took out of their Guardian."""
-    behind = [pin for pin in pins if pin.version.number < pin.policy.latest]
-    rollbacks = PinChange.objects.filter(is_rollback=True, guardian__in={pin.guardian_id for pin in behind})
+    rollbacks = PinChange.objects.filter(is_rollback=True, guardian__in={pin.guardian_id for pin in pins})
     taken_out = {
         (step.guardian_id, one["policy_id"], one["version"])
         for step in rollbacks
         for one in step.before
         if one not in step.after
     }
+    behind = (pin for pin in pins if pin.version.number < pin.policy.latest)
     return {pin for pin in behind if (pin.guardian_id, pin.policy_id, pin.policy.latest) in taken_out}
 
 

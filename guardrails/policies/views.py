@@ -36,7 +36,7 @@ def policy_list(request: Request, project_id: int) -> HttpResponse:
     context = {
         "project": project,
         "page": page_of(request, rows.order_by("name")),
-        "rolled_back": rolled_back(selection.light_pins().filter(guardian__project=project)),
+        "rolled_back": rolled_back(list(selection.light_pins().filter(guardian__project=project))),
     }
     return render(request, "guardrails/policies/list.html", context)
 
