@@ -29,6 +29,8 @@ FIELDS = {
     "temperature": _("Temperature"),
     "timeout_ms": _("Time-out (ms)"),
     "actions": _("Action list"),
+    "replace_identifiers": _("Replace identifiers and secrets with made-up ones"),
+    "skipped_rows": _("Skipped rows"),
     "holdout": _("Hold-out share"),
     "min_f1": _("Lowest F1"),
     "min_recall": _("Lowest recall"),
