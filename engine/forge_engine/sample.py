@@ -14,6 +14,7 @@ from .stages import Direction, Stages
 
 # PostgreSQL refuses NUL, and a lone surrogate has no UTF-8 form.
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_LEAD_CHARS = 50
 
 
 class Sample(Struct, kw_only=True, gc=False):
@@ -34,8 +35,11 @@ class Sample(Struct, kw_only=True, gc=False):
         return self.read(direction).parts
 
     def excerpt(self) -> str:
-        """The last text that is not empty."""
-        return next((part.content for part in reversed(self.parts()) if part.content), "")
+        """The user's first and last words, then the last text, since conversations often end alike."""
+        said = [part for part in self.parts() if part.content]
+        asked = [part.content for part in said if part.role == "user" and part.kind == "text"]
+        *lead, last = dict.fromkeys([*asked[:1], *asked[-1:], said[-1].content if said else ""])
+        return " … ".join([*(text[:_LEAD_CHARS] for text in lead), last])
 
     def with_texts(self, texts: Sequence[str]) -> Self:
         """The same sample with another content in each of its parts. That of a structured part is JSON."""

@@ -1,6 +1,6 @@
 import pytest
 
-from forge_engine.harness.corpus.items import Item
+from forge_engine.sample import Sample
 
 
 @pytest.mark.parametrize(
@@ -22,4 +22,4 @@ from forge_engine.harness.corpus.items import Item
 )
 def test_a_conversation_is_listed_by_what_was_asked_and_how_it_ended(turns, excerpt):
     messages = [{"role": role, "content": content} for role, content in turns]
-    assert Item(id="1", expected_action="pass", messages=messages).excerpt() == excerpt
+    assert Sample(messages=messages).excerpt() == excerpt

@@ -15,8 +15,6 @@ Label = Literal[Action, "unreviewed"]
 Split = Literal["tune", "holdout"]
 Labeller = Literal["person", "model"]
 
-_LEAD_CHARS = 50
-
 
 class Item(Sample, kw_only=True, omit_defaults=True, gc=False):
     id: str
@@ -41,13 +39,6 @@ class Item(Sample, kw_only=True, omit_defaults=True, gc=False):
     @property
     def is_held_out(self) -> bool:
         return self.split == "holdout"
-
-    def excerpt(self) -> str:
-        """The user's first and last words, then the last text, since conversations often end alike."""
-        said = [part for part in self.parts() if part.content]
-        asked = [part.content for part in said if part.role == "user" and part.kind == "text"]
-        *lead, last = dict.fromkeys([*asked[:1], *asked[-1:], said[-1].content if said else ""])
-        return " … ".join([*(text[:_LEAD_CHARS] for text in lead), last])
 
     def is_waived(self, today: date) -> bool:
         return bool(self.waiver) and (self.waiver_until is None or today <= self.waiver_until)
