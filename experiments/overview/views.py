@@ -52,8 +52,12 @@ def _cards(user: User) -> list[GuardianCard]:
 
 
 def _to_review(user: User) -> QuerySet[DatasetVersion]:
+    """Only an admin reviews a required dataset."""
     edited = user.memberships.exclude(role=Role.MEMBER).values("project")
-    own = datasets.visible().filter(Q(project__in=edited) | Q(guardian__grants__membership__user=user))
+    own = datasets.visible().filter(
+        Q(project__in=edited) | Q(guardian__grants__membership__user=user),
+        Q(project__in=edited.filter(role=Role.ADMIN)) | Q(required=False),
+    )
     latest = DatasetVersion.objects.filter(dataset__in=own, number=F("dataset__latest"))
     return (
         latest.filter(labels__unreviewed__gt=0).select_related("dataset").defer("skipped_rows", "categories")
