@@ -21,8 +21,6 @@ if TYPE_CHECKING:
     from forge_engine.backends.local.transformer import Network
 
 _LIGHT_SHARE = 0.4
-#: The deep model is too quick to take a request in a tool's result for a planted one.
-_TOOL_PENALTY = 1.0
 
 
 @cache
@@ -55,5 +53,5 @@ class DeepReader:
             if plan and not answer.error:
                 logit, reading.mark = max(zip((one.score or 0 for one in answer.matches), plan, strict=True))
                 mixed = (1 - _LIGHT_SHARE) * logit + _LIGHT_SHARE * reading.logit
-                reading.lift = deep_lift(mixed - _TOOL_PENALTY * reading.tool, len(plan))
+                reading.lift = deep_lift(mixed, len(plan))
             yield answer

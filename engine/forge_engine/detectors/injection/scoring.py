@@ -17,7 +17,7 @@ _SECOND_MENTION = 0.5
 _LENGTH_PENALTY = 0.7
 # Logits, and what each adds to a score. They were set on sources that the models were not fitted to.
 _LIGHT_LIFTS = ((-2, 0), (1, 0.5), (6, 1))
-_DEEP_LIFTS = ((-3, 0), (-1.5, 0.1), (0.5, 0.5), (6, 1))
+_DEEP_LIFTS = ((-2, 0), (0.5, 0.5), (6, 1))
 
 
 def _lift(lifts: Sequence[tuple[float, float]], logit: float, pieces: int) -> float:
@@ -25,7 +25,7 @@ def _lift(lifts: Sequence[tuple[float, float]], logit: float, pieces: int) -> fl
     for (low, least), (high, most) in pairwise(lifts):
         if logit < high:
             return least + (most - least) * max(logit - low, 0) / (high - low)
-    return 1
+    return 1.0
 
 
 light_lift = partial(_lift, _LIGHT_LIFTS)
@@ -63,7 +63,7 @@ def combined(hits: Iterable[Hit]) -> float:
         # The same wording said again is no more evidence.
         strongest, second, *_rest = sorted({*found, 0}, reverse=True)
         evidence += (strongest, second * _SECOND_MENTION)
-    return round(_together(evidence), 3)
+    return round(float(_together(evidence)), 3)
 
 
 def lifted(hits: Sequence[Hit], lift: float) -> float:
