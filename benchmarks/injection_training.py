@@ -2,7 +2,7 @@
 
     python -m benchmarks.injection_training [--only light|deep]
 
-The light models take seconds, and the deep one about a quarter of an hour on one core. No public attack set
+The light models take seconds, and the deep one about 40 minutes on one core. No public attack set
 and no bundled corpus is fitted to, so the figures on those are figures on sources that were left out.
 """
 
