@@ -7,11 +7,10 @@ import sqlite3
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from statistics import median
 
 import click
 
@@ -96,14 +95,20 @@ def _promptfoo_seconds(workload: Path, peers: Path) -> float:
 
 def stored_run(workload: Path, peers: Path) -> Iterator[str]:
     corpus, policy_file = workload / "corpus.jsonl", workload / "simple.json"
+    script = [peers / "bin/python", PEERS / "pydantic_evals_script.py", policy_file, corpus]
     with serving() as server:
         policy = server.policy(policy_file)
-        times = [seconds(lambda: server.run(policy, server.upload(corpus))) for _round in range(9)]
-    forge = median(times)
-    yield f"Forge, upload to stored report: {forge:.2f} s (the first time: {times[0]:.2f} s)"
-    script = [peers / "bin/python", PEERS / "pydantic_evals_script.py", policy_file, corpus]
-    pydantic = seconds(lambda: subprocess.run(script, capture_output=True, check=True), 3)
+        own = partial(seconds, lambda: server.run(policy, server.upload(corpus)))
+        first = own()
+        contestants: dict[str, Callable[[], float]] = {
+            "Forge": partial(own, 5),
+            "pydantic-evals": partial(
+                seconds, lambda: subprocess.run(script, capture_output=True, check=True)
+            ),
+            "promptfoo": partial(_promptfoo_seconds, workload, peers),
+        }
+        forge, pydantic, promptfoo = medians(contestants, 3).values()
+    yield f"Forge, upload to stored report: {forge:.2f} s (the first time: {first:.2f} s)"
     yield f"pydantic-evals: {pydantic:.1f} s, {pydantic / forge:.1f} times as long"
-    promptfoo = _promptfoo_seconds(workload, peers)
     version = json.loads((peers / "node_modules/promptfoo/package.json").read_bytes())["version"]
     yield f"promptfoo {version}: {promptfoo:.1f} s, {promptfoo / forge:.0f} times as long (the mark is 100)"

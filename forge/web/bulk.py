@@ -22,7 +22,9 @@ def insert_rows(
                     copy.write_row(row)
             return
         # `executemany` would wait for the GIL at each row of a busy web process.
-        places = f"({','.join(['%s'] * len(columns))})"
+        # With SQLite's own mark, Django has nothing to replace in a long statement.
+        mark = "?" if connection.vendor == "sqlite" else "%s"
+        places = f"({','.join([mark] * len(columns))})"
         for start in range(0, len(rows), _ROWS_PER_STATEMENT):
             chunk = rows[start : start + _ROWS_PER_STATEMENT]
             statement = f"INSERT INTO {target} VALUES {','.join([places] * len(chunk))} {on_conflict}"
