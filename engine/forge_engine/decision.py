@@ -7,8 +7,6 @@ from typing import Any, Literal, get_args
 from msgspec import UNSET, Struct, UnsetType, structs
 
 from .conversation import System, read_conversation
-from .sample import Sample
-from .stages import Direction
 
 RuleAction = Literal["flag", "mask", "block"]
 Action = Literal["pass", "flag", "mask", "block"]
@@ -134,12 +132,3 @@ class Decision(Struct, omit_defaults=True, gc=False):
         ]
         texts = {"sanitized": None, "sanitized_messages": UNSET, "sanitized_system": UNSET, "vault": None}
         return structs.replace(self, violations=violations, **texts)
-
-    def with_text_of(self, sample: Sample, direction: Direction) -> "Decision":
-        """A decision that changed nothing, with the texts that it was stored without."""
-        whole = structs.replace(self, sanitized=sample.text or "")
-        if sample.messages is not None:
-            whole.sanitized = sample.read().last_text(direction)
-            whole.sanitized_messages = sample.messages
-            whole.sanitized_system = UNSET if sample.system is None else sample.system
-        return whole.as_blocked() if self.blocked else whole

@@ -66,12 +66,11 @@ def _to_review(user: User) -> QuerySet[DatasetVersion]:
 
 def _waiting(user: User, cards: list[GuardianCard], led: set[int], undone: set[Pin]) -> dict[str, Any]:
     pins = (pin for card in cards if card.guardian.project_id in led for pin in card.guardian.pins.all())
+    behind = [pin for pin in pins if pin.version.number < pin.policy.latest and pin not in undone]
     return {
         "alerts": [(card.guardian, alert) for card in cards for alert in card.traffic.firing],
         "proposals": list(proposals.waiting_for(user)[:_MOST_LISTED]),
-        "pins": [pin for pin in pins if pin.version.number < pin.policy.latest and pin not in undone][
-            :_MOST_LISTED
-        ],
+        "pins": behind[:_MOST_LISTED],
         "reviews": list(_to_review(user).order_by("-pk")[:_MOST_LISTED]),
     }
 

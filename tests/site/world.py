@@ -159,8 +159,7 @@ class World(SimpleNamespace):
 
     def _live(self):
         acting = {"actor": self.admin, "guardian": self.guardian}
-        live.set_text_storage(**acting, on=True)
-        live.set_shadow(**acting, candidate=self.last)
+        live.change_settings(**acting, store_text=True, shadow=self.last)
         for name in self._more():
             key, self.key = live.issue_key(**acting, name=name)
             sample = Sample(text=f"{name} {LIVE_TEXT}@acme.com")

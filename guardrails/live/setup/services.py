@@ -71,14 +71,6 @@ def change_settings(*, actor: User, guardian: Guardian, **values: Any) -> None:
         record(guardian.project_id, actor, Verb.CHANGED, Kind.GUARDIAN, guardian.name, changes=changed)
 
 
-def set_text_storage(*, actor: User, guardian: Guardian, on: bool) -> None:
-    change_settings(actor=actor, guardian=guardian, store_text=on)
-
-
-def set_shadow(*, actor: User, guardian: Guardian, candidate: PolicyVersion | None) -> None:
-    change_settings(actor=actor, guardian=guardian, shadow=candidate)
-
-
 def erase_text(*, actor: User, guardian: Guardian) -> None:
     """The traces stay, with their findings."""
     record(guardian.project_id, actor, Verb.TEXT_ERASED, Kind.GUARDIAN, guardian.name)

@@ -64,7 +64,7 @@ def test_a_saved_sample_gets_stand_ins_and_is_still_one_item(developer, guardian
 
 
 def test_taking_traces_with_stand_ins_turns_it_on(admin, guardian):
-    live.set_text_storage(actor=admin, guardian=guardian, on=True)
+    live.change_settings(actor=admin, guardian=guardian, store_text=True)
     App(guardian).traced("mail mina@corp.com")
     Api(admin).send(f"/api/guardrail/{guardian.pk}/datasets/{make(guardian).pk}/traces")
     assert Dataset.objects.get().replace_identifiers

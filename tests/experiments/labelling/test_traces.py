@@ -13,7 +13,7 @@ def logs(guardian):
 
 
 def test_traces_become_unreviewed_items_once_and_without_real_identifiers(admin, guardian, logs):
-    live.set_text_storage(actor=admin, guardian=guardian, on=True)
+    live.change_settings(actor=admin, guardian=guardian, store_text=True)
     app, talk = App(guardian), [{"role": "assistant", "content": "Buy gold."}]
     app.litellm(texts=["a\0b"])
     app.check(messages=talk, stage="output")
@@ -33,6 +33,6 @@ def test_without_stored_text_the_form_says_what_to_turn_on(admin, guardian, logs
 
 
 def test_the_live_tab_leads_here_those_who_may_read_its_text(admin, member, guardian, logs):
-    live.set_text_storage(actor=admin, guardian=guardian, on=True)
+    live.change_settings(actor=admin, guardian=guardian, store_text=True)
     tab, link = f"/console/guardrails/{guardian.pk}/live", f"/console/datasets/{logs.pk}/traces"
     assert [link in signed_in(user).get(tab).text for user in (admin, member)] == [True, False]

@@ -82,7 +82,7 @@ def test_the_draft_score_and_a_proposal_use_the_model(admin, guardian):
 
 def test_live_calls_and_the_shadow_use_it_and_a_key_opens_only_pinned_models(admin, guardian, client):
     candidate = publish(actor=admin, policy=guardian.pins.get().policy, rules=learned("advice@2"))
-    live.set_shadow(actor=admin, guardian=guardian, candidate=candidate)
+    live.change_settings(actor=admin, guardian=guardian, shadow=candidate)
     headers = {"Authorization": f"Bearer {live.issue_key(actor=admin, guardian=guardian, name='app')[1]}"}
     answer = client.post(
         f"/api/guardrail/{guardian.pk}/check", {"text": UNSEEN_ADVICE}, "application/json", headers=headers

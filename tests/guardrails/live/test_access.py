@@ -22,7 +22,7 @@ def tab(guardian):
 
 @pytest.fixture
 def trace(admin, guardian, app):
-    services.set_text_storage(actor=admin, guardian=guardian, on=True)
+    services.change_settings(actor=admin, guardian=guardian, store_text=True)
     app.traced(f"<b>walrus</b>\n{EMAIL}", context="narwhal", stage="output")
     return guardian.live_traces.get()
 

@@ -13,7 +13,7 @@ from guardrails.guardians.pins import unpin
 from guardrails.guardians.services import change_guardian, create_guardian
 from guardrails.live import deployments
 from guardrails.live.recording import recorder
-from guardrails.live.setup.services import revoke_key, set_text_storage
+from guardrails.live.setup.services import change_settings, revoke_key
 from tests.support.cast import Api
 from tests.support.live import EMAIL, App, a_second_passes, pin_rules, version_of
 from tests.support.runs import blocking, finished_run
@@ -177,7 +177,7 @@ def test_a_vault_goes_back_to_its_caller_and_into_no_trace(admin, project):
     app = App(guardian)
     vault = app.check(f"I am {EMAIL}", vault={}).json()["vault"]
     assert vault == {"[EMAIL_1]": EMAIL}
-    set_text_storage(actor=admin, guardian=guardian, on=True)
+    change_settings(actor=admin, guardian=guardian, store_text=True)
     reply = app.check("Sent to [EMAIL_1].", stage="output", vault=vault, restore=True).json()
     assert (reply["sanitized"], reply["vault"]) == (f"Sent to {EMAIL}.", vault)
     recorder.flush()

@@ -100,7 +100,7 @@ def test_a_bad_filter_is_refused(member, app, tab, query):
 
 @pytest.mark.parametrize("page", ["", "/matches", "/traces", "/keys"])
 def test_queries_do_not_grow_with_the_rows(admin, app, guardian, tab, page):
-    services.set_text_storage(actor=admin, guardian=guardian, on=True)
+    services.change_settings(actor=admin, guardian=guardian, store_text=True)
     a_second_passes()
     client, counts = signed_in(admin), []
     client.get(tab)

@@ -51,7 +51,7 @@ def test_every_item_of_a_large_experiment_is_a_span(guardian, receiver):
 def test_live_text_needs_both_the_operator_and_the_admin(admin, app, guardian, receiver, settings):
     settings.FORGE_OTLP_TEXT = True
     app.traced(EMAIL)
-    services.set_text_storage(actor=admin, guardian=guardian, on=True)
+    services.change_settings(actor=admin, guardian=guardian, store_text=True)
     a_second_passes()
     app.traced(EMAIL)
     settings.FORGE_OTLP_TEXT = False

@@ -11,7 +11,7 @@ from tests.support.runs import blocking
 def test_the_monitor_shows_where_the_candidate_disagrees(admin, member, app, guardian, policy):
     rules = [{"code": "PII", "type": "pii", "action": "mask", "entities": ["email"]}, *blocking("bluebird")]
     candidate = publish(actor=admin, policy=policy, rules=rules)
-    services.set_shadow(actor=admin, guardian=guardian, candidate=candidate)
+    services.change_settings(actor=admin, guardian=guardian, shadow=candidate)
     assert app.check("bluebird").json()["action"] == "pass"
     app.traced("bluebird!", "hello", EMAIL, f"{EMAIL} 010-1234-5678")
     api = Api(member)
@@ -36,8 +36,8 @@ def test_the_monitor_shows_where_the_candidate_disagrees(admin, member, app, gua
 
 
 def test_the_shadow_runs_after_the_answer_and_the_trace(admin, app, guardian, judge):
-    services.set_shadow(
-        actor=admin, guardian=guardian, candidate=version_of(guardian, "judged", [judge.rule])
+    services.change_settings(
+        actor=admin, guardian=guardian, shadow=version_of(guardian, "judged", [judge.rule])
     )
     app.check("hello")
     recorder.traces.work()
@@ -48,8 +48,8 @@ def test_the_shadow_runs_after_the_answer_and_the_trace(admin, app, guardian, ju
 
 def test_a_failing_shadow_does_not_trip_the_breaker_of_live_calls(admin, app, guardian, judge, monkeypatch):
     pin_rules(guardian, [judge.rule])
-    services.set_shadow(
-        actor=admin, guardian=guardian, candidate=version_of(guardian, "other", blocking("x"))
+    services.change_settings(
+        actor=admin, guardian=guardian, shadow=version_of(guardian, "other", blocking("x"))
     )
     app.check("hello")
     monkeypatch.setattr(breaker, "LIMIT", 0)

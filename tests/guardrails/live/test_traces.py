@@ -35,7 +35,7 @@ def test_a_call_is_traced_with_its_matches(app, guardian):
 def test_by_default_no_text_is_stored_not_even_a_models_quotation(admin, app, guardian, judge):
     pin_rules(guardian, [judge.rule])
     candidate = version_of(guardian, "stricter", [judge.rule | {"action": "block"}])
-    services.set_shadow(actor=admin, guardian=guardian, candidate=candidate)
+    services.change_settings(actor=admin, guardian=guardian, shadow=candidate)
     assert f"It names {EMAIL}" in app.check(f"walrus {EMAIL}", context="narwhal").text
     recorder.flush()
     assert LiveTrace.objects.get().disputed
@@ -49,11 +49,11 @@ def test_what_a_service_put_in_a_matchs_place_is_not_stored():
 
 def test_text_is_stored_only_while_the_switch_is_on(admin, app, guardian):
     app.check("before")
-    services.set_text_storage(actor=admin, guardian=guardian, on=True)
+    services.change_settings(actor=admin, guardian=guardian, store_text=True)
     a_second_passes()
     app.traced("during")
     app.check("waiting")
-    services.set_text_storage(actor=admin, guardian=guardian, on=False)
+    services.change_settings(actor=admin, guardian=guardian, store_text=False)
     recorder.flush()
     assert [text.sample.text for _id, text in trace_json.texts_of(LiveTrace.objects.values("pk"))] == [
         "during"

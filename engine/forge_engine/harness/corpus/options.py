@@ -1,6 +1,6 @@
 """What a user can say about a file that does not explain itself."""
 
-from msgspec import Struct, json
+from msgspec import Struct
 
 from forge_engine.errors import InputError
 
@@ -14,11 +14,6 @@ class ReadOptions(Struct, frozen=True, omit_defaults=True):
     label_all: str | None = None
     #: The sheets to read. With none, every visible sheet is read, and any other is a skipped row.
     sheets: list[str] = []
-
-    def form_fields(self) -> dict[str, str]:
-        """The options as the multipart fields of an upload."""
-        given = {name: value for name in self.__struct_fields__ if (value := getattr(self, name))}
-        return {name: v if isinstance(v, str) else json.encode(v).decode() for name, v in given.items()}
 
 
 class NeedsOptions(InputError):
