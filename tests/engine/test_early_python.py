@@ -22,12 +22,21 @@ def patterns_in(value):
     return [part for part in value if isinstance(part, re.Pattern)] if isinstance(value, tuple) else []
 
 
+def load(name):
+    """The deep model's modules are read where the models extra is installed, as it is in CI."""
+    try:
+        import_module(name)
+    except ModuleNotFoundError as error:
+        if error.name != "torch":
+            raise
+
+
 def test_no_pattern_repeats_a_group_possessively():
     """On Python 3.11.2, which Debian 12 ships, such a pattern can match wrongly or loop for ever."""
     assert repeats_a_group_possessively(parser.parse("a(?:b|(?:cd)*+)"))
     for module in walk_packages(forge_engine.__path__, "forge_engine."):
         if not {"adapters", "backends", "__main__"} & set(module.name.split(".")):
-            import_module(module.name)
+            load(module.name)
     modules = [module for name, module in sys.modules.items() if name.startswith("forge_engine.")]
     patterns = [one for module in modules for value in vars(module).values() for one in patterns_in(value)]
     assert len(patterns) > 100
